@@ -1,0 +1,1 @@
+"""Every bound that the two papers print, as a function."""

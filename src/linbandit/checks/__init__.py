@@ -1,0 +1,1 @@
+"""Claims, verdicts and the report. Nothing here knows of bandits."""

@@ -1,0 +1,1 @@
+"""One folder for each paper, and in it one module for each figure or group of statements."""

@@ -1,0 +1,57 @@
+"""One look for every figure. Seaborn takes seconds to import, so it waits for the first plot."""
+
+from __future__ import annotations
+
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+COLUMN_INCHES = 3.4
+
+
+def seaborn() -> ModuleType:
+    import seaborn
+
+    return seaborn
+
+
+def panels(columns: int = 1, rows: int = 1, height: float = 2.6) -> tuple[Figure, Any]:
+    """A figure whose panels are each as wide as a paper's column, and its axes."""
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(COLUMN_INCHES * columns, height * rows), layout="constrained")
+    axes = figure.subplots(rows, columns)
+    seaborn().despine(figure)
+    return figure, axes
+
+
+def curves(axes: Axes, table: pd.DataFrame, *, x: str, y: str, by: str, **options: Any) -> None:
+    """A line for each value of `by`, told apart by dashes as well as by colour.
+
+    Where the table has `low` and `high`, the band between them is shaded.
+    """
+    names = table[by].unique().tolist()
+    palette = dict(zip(names, seaborn().color_palette("colorblind", len(names)), strict=True))
+    seaborn().lineplot(
+        table, x=x, y=y, hue=by, style=by, palette=palette, estimator=None, ax=axes, **options
+    )
+    if "low" in table:
+        for name, line in table.sort_values(x).groupby(by):
+            axes.fill_between(line[x], line.low, line.high, color=palette[name], alpha=0.2, lw=0)
+    if axes.get_legend():
+        seaborn().move_legend(axes, "best", title=None, frameon=False)
+
+
+def mean_band(runs: pd.DataFrame, value: str, by: list[str]) -> pd.DataFrame:
+    """The mean of `value` in each group, with its 95% t interval as `low` and `high`."""
+    from scipy import stats
+
+    groups = runs.groupby(by, sort=False, observed=True)[value]
+    mean, error = groups.mean(), groups.sem()
+    margin = stats.t.ppf(0.975, groups.count() - 1) * error
+    table = mean.to_frame().assign(standard_error=error, low=mean - margin, high=mean + margin)
+    return table.reset_index()
