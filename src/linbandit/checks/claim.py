@@ -6,8 +6,8 @@ The workflow, the report and the gate are all derived from these declarations.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any
 
@@ -42,23 +42,29 @@ class Shard:
     replications: range
     threads: int = 1
     quick: bool = False  # a first look: experiments shorten their longest horizons
+    settings: Mapping[str, Any] = field(default_factory=dict)  # the experiment's, as overridden
 
     @property
     def arguments(self) -> dict[str, Any]:
         return {"seed": self.seed, "replications": self.replications, "threads": self.threads}
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Experiment:
     """A seeded computation that gives one flat table.
 
     With `replications`, the table has a `replication` column, and replication i's rows do not
     depend on the shard that holds it. Without, the experiment is always a single job.
+
+    `settings` are defaults that a user may override by name: each a number, a string, a boolean
+    or a list of them. `run` reads them from `Shard.settings`. Experiments that declare the same
+    name are overridden together.
     """
 
     run: Callable[[Shard], pd.DataFrame]
     replications: int | None = None
     seconds: float = 1  # of one core for the whole, compiling aside; sizes and orders the jobs
+    settings: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -122,6 +128,11 @@ class Claim:
 
 
 def experiment(
-    *, replications: int | None = None, seconds: float = 1
+    *,
+    replications: int | None = None,
+    seconds: float = 1,
+    settings: Mapping[str, Any] | None = None,
 ) -> Callable[[Callable[[Shard], pd.DataFrame]], Experiment]:
-    return lambda run: Experiment(run=run, replications=replications, seconds=seconds)
+    return lambda run: Experiment(
+        run=run, replications=replications, seconds=seconds, settings=settings or {}
+    )
