@@ -1,0 +1,18 @@
+# From the checkout: conda env create -f environment.yml && conda activate linbandit
+name: linbandit
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11,<3.14
+  - matplotlib-base>=3.8
+  - numba>=0.68,<0.69
+  - numpy>=2
+  - pandas>=2.2
+  - pip
+  - pytest
+  - scipy>=1.13
+  - seaborn-base>=0.13
+  - pip:  # Snakemake is not on conda-forge
+      - snakemake>=9.27,<10
+      - -e .[slurm]
