@@ -1,0 +1,8 @@
+# The rules live in workflow/, which is also installed with the package for `linbandit reproduce`.
+include: "workflow/Snakefile"
+
+
+rule reproduce:
+    default_target: True
+    input:
+        rules.all.input,

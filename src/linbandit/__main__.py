@@ -1,0 +1,5 @@
+import sys
+
+from linbandit.cli import main
+
+sys.exit(main())

@@ -1,0 +1,72 @@
+"""The style of all figures, their bytes, and the overview of the bounds' slack."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from linbandit.plotting import panels, seaborn
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+STYLE: dict[Any, Any] = {
+    "font.size": 8,
+    "font.sans-serif": ["DejaVu Sans"],  # comes with Matplotlib, so is the same everywhere
+    "axes.labelsize": 9,
+    "axes.titlesize": 9,
+    "figure.titlesize": 9,
+    "legend.fontsize": 8,
+    "legend.title_fontsize": 8,
+    "xtick.labelsize": 8,
+    "ytick.labelsize": 8,
+    "pdf.fonttype": 42,  # TrueType: journals refuse Type 3
+}
+WIDEST_SLACK = 1e6  # the overview's axis ends here, or one vacuous bound would squash the rest
+
+
+def render(draw: Callable[[pd.DataFrame], Figure], table: pd.DataFrame) -> tuple[bytes, bytes]:
+    """The figure as PNG and as PDF, with no date or version in either."""
+    import matplotlib.style
+
+    png, pdf = io.BytesIO(), io.BytesIO()
+    with matplotlib.style.context("default"):  # not the user's matplotlibrc
+        seaborn().set_theme("paper", "ticks", "colorblind", rc=STYLE)
+        figure = draw(table)
+        figure.savefig(png, format="png", dpi=150, metadata={"Software": None})
+        figure.savefig(
+            pdf, format="pdf", metadata=dict.fromkeys(["CreationDate", "Creator", "Producer"])
+        )
+    return png.getvalue(), pdf.getvalue()
+
+
+def slack_numbers(checks: pd.DataFrame) -> pd.DataFrame:
+    bounds = checks.dropna(subset="slack").reset_index()
+    return bounds[["id", "verdict", "slack"]]
+
+
+def draw_slack(table: pd.DataFrame) -> Figure:
+    figure, axes = panels(height=1.1 + 0.15 * len(table))
+    figure.set_figwidth(5.5)
+    shown = table.assign(slack=table.slack.clip(1 / WIDEST_SLACK, WIDEST_SLACK))
+    axes.set_xscale("log")
+    axes.axvline(1, color="0.3", lw=0.8)
+    axes.hlines(shown.id, 1, shown.slack, color="0.75", lw=0.8, zorder=1)
+    if len(table):
+        seaborn().scatterplot(shown, x="slack", y="id", hue="verdict", style="verdict", ax=axes)
+        seaborn().move_legend(
+            axes, "lower center", bbox_to_anchor=(0.5, 1), ncols=3, title=None, frameon=False
+        )
+        axes.set_ylim(len(table), -1)
+    for row, (slack, x) in enumerate(zip(table.slack, shown.slack, strict=True)):
+        label = "∞" if np.isinf(slack) else f"{slack:.3g}"
+        axes.annotate(
+            label, (max(x, 1), row), xytext=(5, 0), textcoords="offset points", va="center"
+        )
+    axes.margins(x=0.15)
+    axes.set(xlabel="bound / observed value", ylabel=None)
+    return figure

@@ -1,0 +1,8 @@
+# Defaults. Override them with `--config KEY=VALUE` or `--configfile FILE`.
+seed: 0
+output: .          # the folder for paper_checks.md, figures/ and results/
+scale: 1           # multiplies the number of replications
+quick: false       # shortens the longest horizons, and turns the gate off
+only: []           # claims' ids, or patterns with *; all claims if empty
+settings: {}       # experiments' settings to override, by name
+shard_seconds: 30  # the most work for one job, in estimated seconds of one core
