@@ -1,0 +1,77 @@
+"""log, exp, sin and cos from arithmetic alone, so that their bits are the same on every CPU.
+
+The series are Taylor's. Each result is within 2 ulp.
+"""
+
+import math
+
+import numpy as np
+
+from linbandit.jit import Lane, floor, fma, from_bits, step, to_bits, where
+
+_LOG_SERIES = tuple(2 / (2 * k + 1) for k in range(10, 0, -1))
+_EXP_SERIES = tuple(1 / math.factorial(k) for k in range(13, -1, -1))
+_SIN_SERIES = tuple((-1) ** k / math.factorial(2 * k + 1) for k in range(7, 0, -1))
+_COS_SERIES = tuple((-1) ** k / math.factorial(2 * k) for k in range(8, -1, -1))
+_LOG_2, _LOG_2_REST = math.log(2), 2.3190468138462996e-17  # their sum is ln 2 to 106 bits
+
+_EXPONENT_SHIFT = np.uint64(52)
+_MANTISSA = np.uint64(2**52 - 1)
+_SQRT_HALF = to_bits(math.sqrt(0.5))
+_SQRT_HALF_TO_ONE = to_bits(1.0) - _SQRT_HALF
+_TWO_52 = 2.0**52  # adding it leaves a whole number in a float's lowest bits
+_TWO_52_BITS = to_bits(_TWO_52)
+
+
+@step
+def _polynomial(x: Lane, coefficients: tuple[float, ...]) -> Lane:
+    total = fma(coefficients[0], x, coefficients[1])
+    for k in range(2, len(coefficients)):
+        total = fma(total, x, coefficients[k])
+    return total
+
+
+@step
+def positive_log(x: Lane) -> Lane:
+    """`log` of a number that is known to be finite and at least 2⁻¹⁰²²."""
+    shifted = to_bits(x) + _SQRT_HALF_TO_ONE
+    exponent = from_bits((shifted >> _EXPONENT_SHIFT) | _TWO_52_BITS) - (_TWO_52 + 1023)
+    excess = from_bits((shifted & _MANTISSA) + _SQRT_HALF) - 1.0
+    s = excess / (excess + 2.0)
+    # ln(1 + e) = 2·atanh(s), and 2s = e − e·s keeps the rounding of s out of the leading term.
+    correction = fma(s * s, _polynomial(s * s, _LOG_SERIES), -excess)
+    return fma(exponent, _LOG_2, fma(s, correction, excess))
+
+
+@step
+def log(x: Lane) -> Lane:
+    tiny = x < 2.0**-1022
+    value = positive_log(where(tiny, x * 2.0**64, x)) - where(tiny, 64 * _LOG_2, 0.0)
+    return where(x > 0.0, where(x < math.inf, value, x), where(x == 0.0, -math.inf, math.nan))
+
+
+@step
+def _power_of_two(n: Lane) -> Lane:
+    return from_bits(to_bits(n + (_TWO_52 + 1023)) << _EXPONENT_SHIFT)
+
+
+@step
+def exp(x: Lane) -> Lane:
+    x = min(max(x, -750.0), 750.0)
+    n = floor(fma(x, 1 / _LOG_2, 0.5))
+    reduced = fma(-n, _LOG_2_REST, fma(-n, _LOG_2, x))
+    half = floor(0.5 * n)  # 2ⁿ in two factors, as it may not be a float itself
+    return _polynomial(reduced, _EXP_SERIES) * _power_of_two(half) * _power_of_two(n - half)
+
+
+@step
+def cos_sin(turns: Lane) -> tuple[Lane, Lane]:
+    """The cosine and sine of 2π·turns, for turns in [0, 1]."""
+    quarters = floor(fma(turns, 4.0, 0.5))
+    angle = fma(quarters, -0.25, turns) * (2 * math.pi)
+    square = angle * angle
+    cos = _polynomial(square, _COS_SERIES)
+    sin = fma(angle * square, _polynomial(square, _SIN_SERIES), angle)
+    # Turn by the quarters, whose own cosine and sine are 0 or ±1.
+    along, across = abs(quarters - 2.0) - 1.0, min(quarters, abs(quarters - 3.0) - 1.0)
+    return fma(cos, along, -(sin * across)), fma(sin, along, cos * across)

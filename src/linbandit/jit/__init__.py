@@ -1,0 +1,31 @@
+"""The only code that knows Numba's internals.
+
+A step is an ordinary function, written as for one replication. It compiles for one replication or
+for a vector register of them, called lanes, and it still runs as plain Python. A `Component` is an
+object whose methods are steps and whose attributes are their state.
+"""
+
+from linbandit.jit.batch import Batch, CompiledBatch, InterpretedBatch
+from linbandit.jit.kernels import compile_kernel
+from linbandit.jit.layout import Component, Layout, shared
+from linbandit.jit.primitives import Lane, any_lane, floor, fma, from_bits, sqrt, to_bits, where
+from linbandit.jit.steps import step
+
+__all__ = [
+    "Batch",
+    "CompiledBatch",
+    "Component",
+    "InterpretedBatch",
+    "Lane",
+    "Layout",
+    "any_lane",
+    "compile_kernel",
+    "floor",
+    "fma",
+    "from_bits",
+    "shared",
+    "sqrt",
+    "step",
+    "to_bits",
+    "where",
+]

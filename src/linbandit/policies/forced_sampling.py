@@ -1,0 +1,97 @@
+"""Algorithm 1 of Goldenshluger and Zeevi (2013), and its extension to K arms."""
+
+import math
+
+import numpy as np
+
+from linbandit import validation
+from linbandit.elementary import exp
+from linbandit.jit import Component, Lane, any_lane, floor, where
+from linbandit.least_squares import LeastSquares
+from linbandit.policies.base import Policy
+from linbandit.problem import Kind, Problem
+from linbandit.vectors import dot, largest
+
+
+def separation_index(q: float, arms: int = 2) -> int:
+    """ν of (3): beyond it the times τ_s are far enough apart for every arm to take a turn."""
+    return 1 + math.ceil(max(0.0, math.log(arms / math.expm1(q))) / q)
+
+
+def startup_pulls(q: float, d: int, arms: int = 2) -> int:
+    """ν₀ of (4)."""
+    return max(separation_index(q, arms), d + 1)
+
+
+class Schedule(Component):
+    """(5): the arms take turns for ν₀ pulls each; later arm i is forced at τ_s + i, for s > ν."""
+
+    def __init__(self, q: float, startup: int, arms: int) -> None:
+        self.q, self.arms, self.startup_rounds = q, arms, arms * startup
+        self.s = float(separation_index(q, arms))
+        self.tau = -math.inf
+
+    def turn(self, t: int) -> Lane:
+        """The arm that is forced in round t, or a negative number. Rounds come in order."""
+        if t <= self.startup_rounds:
+            return float((t - 1) % self.arms)
+        while any_lane(t >= self.tau + self.arms):
+            self.s += 1.0
+            self.tau = floor(exp(self.q * self.s))
+        return t - self.tau
+
+
+class ForcedSampling(Policy):
+    """Pull each arm on a sparse schedule; otherwise play the best arm by least squares.
+
+    The forced samples alone decide, unless they put other arms within h/2 of the best. Then all
+    samples decide among those arms.
+
+    q: forced pulls come at the times ⌊exp(q·s)⌋.
+    h: the localisation parameter. With 0 the forced samples always decide, as §6 suggests for
+        separated arms.
+    startup: pulls of each arm at the start, in place of the paper's ν₀.
+    """
+
+    plays = frozenset({Kind.CONTEXTS})
+    q: float
+    h: float
+    startup: int | None = None
+
+    def __post_init__(self) -> None:
+        self.q = validation.within("q", self.q, 1e-9, 100)
+        self.h = validation.within("h", self.h, 0)
+        if self.startup is not None:
+            self.startup = validation.whole("startup", self.startup, least=1, most=10**12)
+
+    def start(self, problem: Problem) -> None:
+        arms, size = problem.arms, problem.dimension // problem.arms
+        self.schedule = Schedule(
+            self.q, self.startup or startup_pulls(self.q, size - 1, arms), arms
+        )
+        self.forced_fits = [LeastSquares(size) for _ in range(arms)]  # β̃ of (9)
+        self.full_fits = [LeastSquares(size) for _ in range(arms)]  # β̂ of (9)
+        self.scores = np.zeros(arms)
+        self.is_forced = False
+
+    def select(self, t: int, actions: Lane) -> Lane:
+        turn = self.schedule.turn(t)
+        self.is_forced = turn >= 0.0
+        if any_lane(self.is_forced):  # the schedule is the same in every lane
+            return int(turn)
+        z = actions[0]
+        for i in range(len(self.scores)):
+            self.scores[i] = dot(self.forced_fits[i].estimate, z)
+        margin = largest(self.scores) - 0.5 * self.h
+        for i in range(len(self.scores)):
+            prediction = dot(self.full_fits[i].estimate, z)
+            self.scores[i] = where(self.scores[i] < margin, -math.inf, prediction)
+        return self.random.argmax(self.scores)
+
+    def update(self, actions: Lane, arm: Lane, reward: Lane) -> None:
+        z = actions[0][: len(self.full_fits[0].estimate)]
+        for i in range(len(self.scores)):
+            if any_lane(arm == i):
+                self.full_fits[i].update(z, reward, arm == i)
+                if any_lane(self.is_forced):
+                    self.forced_fits[i].update(z, reward, arm == i)

@@ -1,0 +1,84 @@
+"""Optimism in the face of uncertainty: Figure 1 of Abbasi-Yadkori, Pál and Szepesvári (2011)."""
+
+import inspect
+from collections.abc import Callable
+
+from linbandit import radii, validation
+from linbandit.jit import Lane
+from linbandit.policies.base import LinearPolicy
+from linbandit.problem import Problem
+
+
+class OFUL(LinearPolicy):
+    """Play the x of the pair (x, θ) in D_t × C_{t−1} that maximises ⟨x, θ⟩.
+
+    noise: R, the noise's sub-Gaussian scale.
+    delta: δ, the chance that θ* ever leaves the confidence set.
+    ridge: λ.
+    norm_bound: S, a bound on ‖θ*‖.
+    action_bound: L, a bound on the actions' norms. By default it is the environment's.
+    radius: the name of one of `radii.FORMULAS`, or a function f(t, d, log_det), which needs neither
+        noise nor delta. Round t is about to be played, and log_det is log(det V̄ / λᵈ).
+    """
+
+    noise: float | None = None
+    delta: float | None = None
+    norm_bound: float = 1.0
+    action_bound: float | None = None
+    radius: str | Callable[..., float] = "determinant"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if inspect.isfunction(self.radius):
+            try:
+                inspect.signature(self.radius).bind("t", "d", "log_det")
+            except TypeError:
+                raise TypeError("radius must take the arguments (t, d, log_det)") from None
+        elif callable(self.radius):
+            raise TypeError(f"radius must be a name or a plain function, not {self.radius!r}")
+        else:
+            validation.choice("radius", self.radius, radii.FORMULAS)
+        if isinstance(self.radius, str) or self.noise is not None:
+            self.noise = validation.within("noise", self.noise, 0)
+        if isinstance(self.radius, str) or self.delta is not None:
+            self.delta = validation.probability("delta", self.delta)
+        self.norm_bound = validation.within("norm_bound", self.norm_bound, 0)
+        if self.action_bound is not None:
+            self.action_bound = validation.positive("action_bound", self.action_bound)
+
+    def start(self, problem: Problem) -> None:
+        super().start(problem)
+        self.confidence = radius_for(self, problem)
+        self.updates = 0.0
+
+    def select(self, t: int, actions: Lane) -> Lane:
+        self.updates += 1.0
+        radius = self.confidence.at(t, self.model.log_det())
+        return self.model.optimistic(actions, radius, self.random)
+
+
+def radius_for(policy: OFUL, problem: Problem) -> radii.Radius | radii.UsersRadius:
+    check_action_bound(policy, problem.action_bound or 0.0)
+    if not isinstance(policy.radius, str):
+        return radii.UsersRadius(policy.radius, problem.dimension)
+    action_bound = policy.action_bound or problem.action_bound
+    if action_bound is None and policy.radius in radii.NEED_ACTION_BOUND:
+        raise ValueError(f"radius={policy.radius!r} needs action_bound, the largest action's norm")
+    assert policy.noise is not None and policy.delta is not None
+    return radii.Radius(
+        policy.radius,
+        d=problem.dimension,
+        noise=policy.noise,
+        delta=policy.delta,
+        ridge=policy.ridge,
+        norm_bound=policy.norm_bound,
+        action_bound=action_bound or 0.0,
+    )
+
+
+def check_action_bound(policy: OFUL, norm: float) -> None:
+    if policy.action_bound is not None and norm > policy.action_bound * (1 + 1e-9):
+        raise ValueError(
+            f"an action has norm {norm:g}, above the stated norm bound "
+            f"action_bound={policy.action_bound:g}: scale the features or raise the bound"
+        )

@@ -1,0 +1,100 @@
+"""Rarely switching OFUL: Figure 3 of Abbasi-Yadkori, Pál and Szepesvári (2011)."""
+
+import math
+
+import numpy as np
+
+from linbandit import validation
+from linbandit.elementary import log
+from linbandit.jit import Component, Lane, any_lane, where
+from linbandit.models import BallModel, Model, model_for
+from linbandit.policies.oful import OFUL, radius_for
+from linbandit.problem import Kind, Problem
+from linbandit.random import Stream
+from linbandit.vectors import copy_where
+
+
+class RarelySwitchingOFUL(OFUL):
+    """OFUL that solves in round 1, and again whenever det V̄ has grown by the factor 1 + C.
+
+    growth: C. The other parameters are OFUL's.
+    printed: between solves, follow the last optimistic parameter, as Figure 3 does. That can cost
+        linear regret when the decision set changes. By default the whole confidence set is kept
+        instead. On a fixed set the two agree.
+    """
+
+    growth: float
+    printed: bool = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.growth = validation.positive("growth", self.growth)
+        self.printed = validation.flag("printed", self.printed)
+
+    def start(self, problem: Problem) -> None:
+        # Solves are rare, so a form that prepares for them in every round would be slower.
+        form = BallModel if problem.kind is Kind.BALL else Model
+        self.model = model_for(problem, self.ridge, form)
+        self.confidence = radius_for(self, problem)
+        self.plan: _SameAction | _SameParameter | _SameConfidenceSet
+        if problem.kind in (Kind.ARMS, Kind.FIXED, Kind.BALL):
+            self.plan = _SameAction()
+        elif self.printed:
+            self.plan = _SameParameter(problem)
+        else:
+            self.plan = _SameConfidenceSet(problem, self.ridge)
+        self.log_growth = float(log(1.0 + self.growth))
+        self.switch_above = -math.inf
+        self.updates = 0.0
+
+    def select(self, t: int, actions: Lane) -> Lane:
+        log_det = self.model.log_det()
+        due = log_det > self.switch_above
+        if any_lane(due):
+            self.plan.renew(due, self.model, actions, self.confidence.at(t, log_det), self.random)
+            self.switch_above = where(due, log_det + self.log_growth, self.switch_above)
+            self.updates += where(due, 1.0, 0.0)
+        return self.plan.follow(self.model, actions, self.random)
+
+
+class _SameAction(Component):
+    """On a fixed set, both forms repeat the action of the last solve."""
+
+    def __init__(self) -> None:
+        self.arm = np.zeros(1, dtype=int)
+
+    def renew(self, due: Lane, model: Model, actions: Lane, radius: Lane, random: Stream) -> None:
+        self.arm[0] = model.reconsider(due, self.arm[0], actions, radius, random)
+
+    def follow(self, model: Model, actions: Lane, random: Stream) -> Lane:
+        return self.arm[0]
+
+
+class _SameParameter(Component):
+    """X_t = argmax ⟨θ̃_τ, x⟩ over D_t."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.theta, self.candidate = np.zeros(problem.dimension), np.zeros(problem.dimension)
+
+    def renew(self, due: Lane, model: Model, actions: Lane, radius: Lane, random: Stream) -> None:
+        arm = model.optimistic(actions, radius, random)
+        model.fit.extreme_into(self.candidate, actions[arm], radius)
+        copy_where(due, self.candidate, self.theta)
+
+    def follow(self, model: Model, actions: Lane, random: Stream) -> Lane:
+        return model.best(actions, self.theta, random)
+
+
+class _SameConfidenceSet(Component):
+    """X_t = argmax ⟨θ, x⟩ over D_t × C_{τ−1}."""
+
+    def __init__(self, problem: Problem, ridge: float) -> None:
+        self.frozen = Model(problem, ridge)
+        self.radius = 0.0
+
+    def renew(self, due: Lane, model: Model, actions: Lane, radius: Lane, random: Stream) -> None:
+        self.frozen.fit.copy_where(due, model.fit)
+        self.radius = where(due, radius, self.radius)
+
+    def follow(self, model: Model, actions: Lane, random: Stream) -> Lane:
+        return self.frozen.optimistic(actions, self.radius, random)

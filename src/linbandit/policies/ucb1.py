@@ -1,0 +1,37 @@
+"""UCB1: Auer, Cesa-Bianchi and Fischer (2002)."""
+
+import math
+
+import numpy as np
+
+from linbandit.elementary import log
+from linbandit.jit import Lane, sqrt, where
+from linbandit.policies.base import Policy
+from linbandit.problem import Kind, Problem
+
+
+class UCB1(Policy):
+    """Play each arm once, then the one that maximises its mean + √(2·ln n / its pulls)."""
+
+    plays = frozenset({Kind.ARMS})
+
+    def start(self, problem: Problem) -> None:
+        self.pulls, self.totals = np.zeros(problem.arms), np.zeros(problem.arms)
+        self.upper = np.zeros(problem.arms)
+        self.plays_so_far = 0.0
+
+    def upper_bounds(self, t: int, actions: Lane) -> Lane:
+        level = 2.0 * log(self.plays_so_far)
+        for a in range(len(self.upper)):
+            pulls = self.pulls[a]
+            bound = self.totals[a] / pulls + sqrt(level / pulls)
+            self.upper[a] = where(pulls > 0.0, bound, math.inf)
+        return self.upper
+
+    def select(self, t: int, actions: Lane) -> Lane:
+        return self.random.argmax(self.upper_bounds(t, actions))
+
+    def update(self, actions: Lane, arm: Lane, reward: Lane) -> None:
+        self.plays_so_far += 1.0
+        self.pulls[arm] += 1.0
+        self.totals[arm] += reward

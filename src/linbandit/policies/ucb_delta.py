@@ -1,0 +1,96 @@
+"""UCB(δ): §6 of Abbasi-Yadkori, Pál and Szepesvári (2011)."""
+
+import math
+
+import numpy as np
+
+from linbandit import validation
+from linbandit.elementary import log, positive_log
+from linbandit.jit import Component, Lane, fma, sqrt, step
+from linbandit.policies.base import Policy
+from linbandit.problem import Kind, Problem
+
+
+@step
+def self_normalised_width(pulls: Lane, log_confidence: Lane) -> Lane:
+    """(3), where `log_confidence` is log(d/δ)."""
+    return sqrt((1.0 + pulls) * (1.0 + 2.0 * log_confidence + positive_log(1.0 + pulls))) / pulls
+
+
+@step
+def hoeffding_level(t: Lane, log_confidence: Lane) -> Lane:
+    """(13) over √N, so that the width is this over √N again."""
+    return sqrt(2.0 * (log(2.0 * t) + log_confidence))
+
+
+@step
+def peeling_level(t: Lane, log_confidence: Lane) -> Lane:
+    """(14) over √N."""
+    return sqrt(4.0 / 1.99 * (log(6.0 * log(t)) + log_confidence))
+
+
+LEVELS = {"hoeffding": hoeffding_level, "peeling": peeling_level}
+
+
+class UCBDelta(Policy):
+    """Play the arm with the largest mean plus width, which is (4).
+
+    delta: δ, shared equally among the arms.
+    noise: the noise's sub-Gaussian scale, which multiplies the width. The paper's is 1.
+    width: "self-normalised" for (3), "hoeffding" for (13) or "peeling" for (14).
+    """
+
+    plays = frozenset({Kind.ARMS})
+    delta: float
+    noise: float = 1.0
+    width: str = "self-normalised"
+
+    def __post_init__(self) -> None:
+        self.delta = validation.probability("delta", self.delta)
+        self.noise = validation.within("noise", self.noise, 0)
+        validation.choice("width", self.width, ["self-normalised", *LEVELS])
+
+    def start(self, problem: Problem) -> None:
+        self.pulls, self.totals = np.zeros(problem.arms), np.zeros(problem.arms)
+        form = GrowingBounds if self.width in LEVELS else LastingBounds
+        self.bounds = form(self, problem.arms)
+
+    def select(self, t: int, actions: Lane) -> Lane:
+        return self.random.argmax(self.bounds.at(t))
+
+    def update(self, actions: Lane, arm: Lane, reward: Lane) -> None:
+        pulls, total = self.pulls[arm] + 1.0, self.totals[arm] + reward
+        self.pulls[arm], self.totals[arm] = pulls, total
+        self.bounds.update(arm, total / pulls, pulls)
+
+
+class LastingBounds(Component):
+    """Width (3) does not depend on t, so an arm's bound lasts until its next pull."""
+
+    def __init__(self, policy: UCBDelta, arms: int) -> None:
+        self.noise, self.log_confidence = policy.noise, float(log(arms / policy.delta))
+        self.upper = np.full(arms, math.inf)
+
+    def at(self, t: int) -> Lane:
+        return self.upper
+
+    def update(self, arm: Lane, mean: Lane, pulls: Lane) -> None:
+        self.upper[arm] = fma(self.noise, self_normalised_width(pulls, self.log_confidence), mean)
+
+
+class GrowingBounds(LastingBounds):
+    """Widths (13) and (14) grow with t, and are defined from t = 2."""
+
+    def __init__(self, policy: UCBDelta, arms: int) -> None:
+        super().__init__(policy, arms)
+        self.level = LEVELS[policy.width]
+        self.means, self.scales = np.full(arms, math.inf), np.zeros(arms)
+
+    def at(self, t: int) -> Lane:
+        level = self.level(max(float(t), 2.0), self.log_confidence)
+        for a in range(len(self.upper)):
+            self.upper[a] = fma(level, self.scales[a], self.means[a])
+        return self.upper
+
+    def update(self, arm: Lane, mean: Lane, pulls: Lane) -> None:
+        self.means[arm], self.scales[arm] = mean, self.noise / sqrt(pulls)

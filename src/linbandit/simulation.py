@@ -1,0 +1,113 @@
+"""`simulate`: checks the request, and gathers the table."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import psutil
+
+from linbandit import validation
+from linbandit.driver import Job, require_memory, run_jobs
+from linbandit.environments.base import Environment
+from linbandit.instances import Instances
+from linbandit.policies.base import Policy
+from linbandit.probes import Probe
+
+MOST_ROUNDS = 10**15  # counts are floats, which are exact to 2⁵³
+DEFAULT_CHECKPOINTS = 50
+
+
+def simulate(
+    policies: Policy | Mapping[str, Policy],
+    environment: Environment,
+    *,
+    horizon: int,
+    replications: int | range = 1,
+    seed: int = 0,
+    checkpoints: Iterable[int] | None = None,
+    threads: int | None = None,
+    probe: Probe | None = None,
+    debug: bool = False,
+) -> pd.DataFrame:
+    """Play each policy against the environment, on the same draws.
+
+    policies: one policy, or several by name.
+    replications: a count, or a range of replication numbers. For a given seed, replication i has
+        the same bits however the work is divided.
+    checkpoints: the rounds to report, to which the horizon is added. By default about 50, evenly
+        spaced in log t.
+    threads: by default, one for each core that the process may use.
+    probe: adds columns that need the true parameter.
+    debug: run the steps as plain Python, slowly, so that a debugger can enter them.
+
+    Returns a row for each policy, replication and checkpoint, with the columns `policy`,
+    `replication`, `t`, `regret` (cumulative pseudo-regret), `inferior_pulls` and `updates`
+    (optimistic solves, or NaN for a policy that makes none).
+    """
+    named = _named(policies)
+    _check_type("environment", environment, Environment)
+    _check_type("probe", probe or Probe(), Probe)
+    rounds = _checkpoints(
+        checkpoints, validation.whole("horizon", horizon, least=1, most=MOST_ROUNDS)
+    )
+    numbers = _replications(replications)
+    seed = validation.whole("seed", seed, least=0)
+    threads = validation.whole("threads", _cores() if threads is None else threads, least=1)
+    instances = Instances(environment, seed)
+    jobs = [
+        Job(policy, instances, probe or Probe(), seed, numbers, rounds) for policy in named.values()
+    ]
+    results = run_jobs(jobs, threads, validation.flag("debug", debug))
+    index = {"replication": np.repeat(numbers, len(rounds)), "t": np.tile(rounds, len(numbers))}
+    tables = [
+        pd.DataFrame({"policy": name, **index, **columns}, copy=False)
+        for name, columns in zip(named, results, strict=True)
+    ]
+    return pd.concat(tables, ignore_index=True)
+
+
+def _cores() -> int:
+    process = psutil.Process()
+    return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else psutil.cpu_count()
+
+
+def _check_type(name: str, value: Any, wanted: type) -> None:
+    if not isinstance(value, wanted):
+        is_class = isinstance(value, type) and issubclass(value, wanted)
+        hint = f": call {value.__name__}(...) to make one" if is_class else ""
+        raise TypeError(f"{name} must be an instance of {wanted.__name__}, not {value!r}{hint}")
+
+
+def _named(policies: Policy | Mapping[str, Policy]) -> Mapping[str, Policy]:
+    if not isinstance(policies, Mapping):
+        _check_type("policies, unless it is a dict,", policies, Policy)
+        return {type(policies).__name__: policies}
+    if not policies:
+        raise ValueError("policies is empty")
+    for name, policy in policies.items():
+        _check_type("each key of policies", name, str)
+        _check_type(f"policies[{name!r}]", policy, Policy)
+    return policies
+
+
+def _replications(replications: int | range) -> range:
+    if not isinstance(replications, range):
+        return range(validation.whole("replications", replications, least=1, most=2**53))
+    if not replications or replications.step != 1 or replications.start < 0:
+        raise ValueError(f"replications must count upwards from 0 or more, not {replications}")
+    return replications
+
+
+def _checkpoints(checkpoints: Iterable[int] | None, horizon: int) -> np.ndarray:
+    if checkpoints is None:
+        rounds = np.geomspace(1, horizon, DEFAULT_CHECKPOINTS)[:-1].round()
+    elif not isinstance(checkpoints, Iterable):
+        raise TypeError(f"checkpoints must be a list of rounds, not {checkpoints!r}")
+    else:
+        if isinstance(checkpoints, range):
+            require_memory(100 * len(checkpoints), f"a list of {len(checkpoints):,} checkpoints")
+        rounds = validation.array("checkpoints", [*checkpoints, horizon], 1)
+        if (rounds % 1).any() or rounds.min() < 1 or rounds.max() > horizon:
+            raise ValueError(f"checkpoints must be whole numbers from 1 to the horizon, {horizon}")
+    return np.union1d(rounds, [horizon]).astype(np.int64)

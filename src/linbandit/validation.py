@@ -1,0 +1,71 @@
+"""Checks of parameters. Each returns the clean value, or raises an error that names it."""
+
+import math
+import numbers
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+
+LARGEST = 1e100  # so that squares and their sums stay finite
+
+
+def number(name: str, value: Any) -> float:
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        raise TypeError(f"{name} must be a number, not {value!r}")
+    if not abs(value) <= LARGEST:
+        raise ValueError(f"{name} must be finite and at most {LARGEST:g} in size, not {value}")
+    return float(value)
+
+
+def within(name: str, value: Any, least: float, most: float = math.inf) -> float:
+    if not least <= number(name, value) <= most:
+        limits = f"at least {least:g}" if most == math.inf else f"from {least:g} to {most:g}"
+        raise ValueError(f"{name} must be {limits}, not {value}")
+    return float(value)
+
+
+def positive(name: str, value: Any) -> float:
+    if number(name, value) < 1 / LARGEST:
+        raise ValueError(f"{name} must be positive, and at least {1 / LARGEST:g}, not {value}")
+    return float(value)
+
+
+def probability(name: str, value: Any) -> float:
+    if not 0 < number(name, value) < 1:
+        raise ValueError(f"{name} must lie strictly between 0 and 1, not {value}")
+    return positive(name, value)
+
+
+def whole(name: str, value: Any, *, least: int, most: float = math.inf) -> int:
+    """Floats such as 1e6 are welcome."""
+    if number(name, value) % 1:
+        raise ValueError(f"{name} must be a whole number, not {value}")
+    within(name, value, least, most)
+    return int(value)
+
+
+def flag(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
+
+
+def choice(name: str, value: Any, choices: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+    return value
+
+
+def array(name: str, values: Any, ndim: int) -> np.ndarray:
+    """A fresh array of finite floats that is not empty."""
+    wanted = "a list of numbers" if ndim == 1 else "a table of numbers, with rows of one length"
+    try:
+        result = np.asarray(values).astype(float, order="C", casting="same_kind")
+    except (TypeError, ValueError):
+        raise ValueError(f"{name} must be {wanted}") from None
+    if result.ndim != ndim or not result.size:
+        raise ValueError(f"{name} must be {wanted}, not of shape {result.shape}")
+    if not (np.abs(result) <= LARGEST).all():
+        raise ValueError(f"{name} must be finite, with no NaN, and at most {LARGEST:g} in size")
+    return result
