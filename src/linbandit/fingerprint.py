@@ -33,8 +33,8 @@ class Fingerprint:
         self.functions: list[FunctionType] = []
         self._hash = hashlib.sha256(_COMPILER)
         self._seen: dict[int, tuple[int, object]] = {}
-        self._packages = {PACKAGE, *(_module_of(root).partition(".")[0] for root in roots)}
-        self._packages -= sys.stdlib_module_names
+        code = [root for root in roots if isinstance(root, type | FunctionType)]
+        self._packages = {PACKAGE, *(_module_of(root).partition(".")[0] for root in code)}
         for root in roots:
             self._visit(root)
         self.digest = self._hash.hexdigest()
