@@ -5,6 +5,11 @@ import sys
 
 from linbandit._job import plan_for
 
+# Cluster executors pass --config on through two shells, quoted only by repr().
+for entry in workflow.config_settings.config_args or ():
+    if re.search(r"[$`\\]", repr(entry)):
+        raise WorkflowError(f"A shell could misread --config {entry}; put it in a --configfile.")
+
 try:
     PLAN = plan_for(config)
 except ValueError as error:

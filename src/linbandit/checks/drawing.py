@@ -6,9 +6,10 @@ import io
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 
+from linbandit.checks.claim import Verdict
+from linbandit.checks.rounding import rounded
 from linbandit.plotting import panels, seaborn
 
 if TYPE_CHECKING:
@@ -57,13 +58,20 @@ def draw_slack(table: pd.DataFrame) -> Figure:
     axes.axvline(1, color="0.3", lw=0.8)
     axes.hlines(shown.id, 1, shown.slack, color="0.75", lw=0.8, zorder=1)
     if len(table):
-        seaborn().scatterplot(shown, x="slack", y="id", hue="verdict", style="verdict", ax=axes)
+        order = [str(verdict) for verdict in Verdict if verdict in set(table.verdict)]
+        by_verdict = {
+            "hue": "verdict",
+            "hue_order": order,
+            "style": "verdict",
+            "style_order": order,
+        }
+        seaborn().scatterplot(shown, x="slack", y="id", **by_verdict, ax=axes)
         seaborn().move_legend(
             axes, "lower center", bbox_to_anchor=(0.5, 1), ncols=3, title=None, frameon=False
         )
         axes.set_ylim(len(table), -1)
     for row, (slack, x) in enumerate(zip(table.slack, shown.slack, strict=True)):
-        label = "∞" if np.isinf(slack) else f"{slack:.3g}"
+        label = rounded(slack, 3).replace("inf", "∞")
         axes.annotate(
             label, (max(x, 1), row), xytext=(5, 0), textcoords="offset points", va="center"
         )

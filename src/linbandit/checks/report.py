@@ -126,10 +126,9 @@ class Report:
             lines += [line for claim in group for line in self._evidence(claim, len(group) > 1)]
         yield "\n".join(lines)
         seed = f" --seed {self.options.seed}" if self.options.seed else ""
-        if len(claims) == 1:
-            yield f"Recompute with `linbandit check {claims[0].id}{seed}`."
-        else:
-            yield f"Recompute one with `linbandit check {claims[0].id}{seed}`, and so on."
+        if checked := [claim.id for claim in claims if claim.check]:
+            others = ", or another id" if len(checked) > 1 else ""
+            yield f"To recompute: `linbandit check {checked[0]}{seed}`{others}."
 
     def _verdicts(self, claims: Sequence[Claim]) -> str:
         rows = self.checks.loc[[claim.id for claim in claims]].reset_index()

@@ -1,0 +1,84 @@
+"""The report, the figures, the config and the profiles."""
+
+import base64
+import json
+import re
+
+import pandas as pd
+import pytest
+
+
+def test_checks_csv_has_a_row_for_each_claim(reference):
+    checks = pd.read_csv(reference.root / "figures/checks.csv", index_col="id")
+    assert checks.verdict.to_dict() == {
+        "toy-coin-bent": "reproduced",
+        "toy-coin-fair": "reproduced",
+        "toy-sum-printed": "refuted",
+        "toy-sum-corrected": "reproduced",
+        "toy-beauty": "not-checkable",
+    }
+    row = checks.loc["toy-coin-fair"]
+    assert (row.published, row.control) == (0.5, "ok")
+    assert abs(row.measured - 0.5) < 5 * row.standard_error
+
+
+def test_the_report_leads_with_verdicts_and_says_shared_things_once(reference):
+    report = reference.read("paper_checks.md")
+    first_screen = report.partition("\n## ")[0]
+    assert "the sum of the first integers is misprinted" in first_screen
+    assert "| refuted | 1 | [Lemma 2](#toy-sum-printed) |" in first_screen
+    assert re.findall("### (.*)", report) == ["Table 1", "Lemma 2", "Remark 3"]
+    for text in ("Within five standard errors.", "(figures/toy-coins.png)", "| 100 | 5050 |"):
+        assert report.count(text) == 1
+    for link in re.findall(r"\]\(([^#].*?)\)", report):
+        assert (reference.root / link).exists()
+    assert not re.search("[0-9a-f]{16}", report)
+
+
+def test_pdfs_embed_truetype_fonts_and_no_date(reference):
+    pdf = reference.published()["figures/toy-coins.pdf"]
+    assert b"/FontFile2" in pdf
+    assert b"/Type3" not in pdf
+    assert b"/CreationDate" not in pdf
+
+
+def test_the_overview_has_every_bound(reference):
+    slack = pd.read_csv(reference.root / "figures/bound-slack.csv", index_col="id").slack
+    assert slack.to_dict() == pytest.approx({"toy-sum-printed": 2 / 101, "toy-sum-corrected": 1.5})
+
+
+def test_the_html_report_captions_figures(finished):
+    finished.snakemake("--report", "report.html")
+    page = finished.read("report.html")
+    assert "The share of heads, |" in page
+    assert base64.b64encode(finished.published()["figures/toy-coins.png"]).decode() in page
+
+
+def test_quick_writes_elsewhere_says_so_and_is_not_gated(fresh, tmp_path):
+    fresh.edit("coins.py", "TOLERANCE = 5", "TOLERANCE = 0")
+    out = tmp_path / "my results"
+    flags = ["--profile", "quick", "--config", "seed=1e1", "only=toy-coin-fair,toy-sum-*"]
+    fresh.python("-m", "linbandit", "reproduce", out, "--cores=2", *flags)
+    report = (out / "results/quick/paper_checks.md").read_text()
+    for text in ("seed 10", "A quick first look", "Over 16 runs", "got not-reproduced"):
+        assert text in report
+    assert "toy-coin-bent" not in report
+    assert "| 100 |" not in report
+    assert not (out / "figures").exists()
+
+
+def test_large_has_100_times_the_replications(fresh):
+    jobs = fresh.jobs("--dry-run", "--workflow-profile", "large")
+    assert max(int(job.rpartition("-")[2]) for job in jobs if "tosses" in job) == 4000
+
+
+@pytest.mark.parametrize(
+    ("entry", "message"),
+    [
+        ("sead=7", "'sead' was unexpected"),
+        ("settings={coin: $HOME}", "put it in a --configfile"),
+        (f"settings={json.dumps({'bias': 1})}", "no setting 'bias'; there are: biases, coin"),
+    ],
+)
+def test_bad_config_is_refused_by_name(fresh, entry, message):
+    assert message in fresh.snakemake("--config", entry, status=1)
