@@ -51,6 +51,7 @@ def simulate(
     rounds = _checkpoints(
         checkpoints, validation.whole("horizon", horizon, least=1, most=MOST_ROUNDS)
     )
+    environment.check_horizon(int(rounds[-1]))
     numbers = _replications(replications)
     seed = validation.whole("seed", seed, least=0)
     threads = validation.whole("threads", _cores() if threads is None else threads, least=1)

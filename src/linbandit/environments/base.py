@@ -48,6 +48,9 @@ class Environment(Configured):
         """The largest norm that an action can have, if it is known."""
         return None
 
+    def check_horizon(self, horizon: int) -> None:
+        """Raise a ValueError if there are not that many rounds to offer."""
+
     def offer(self, t: int) -> Lane:
         """Round t's actions. A step, which may draw from `self.random`."""
         return self.actions
