@@ -71,20 +71,33 @@ def _audit(arguments: argparse.Namespace) -> int:
 
 def _compare(arguments: argparse.Namespace) -> int:
     from linbandit.data.comparison import compare_file
+    from linbandit.data.reading import Form
 
+    form = Form(
+        header=arguments.header,
+        separator="\t" if arguments.separator in ("tab", r"\t") else arguments.separator,
+        decimal=arguments.decimal,
+        thousands=arguments.thousands,
+        encoding=arguments.encoding,
+        skip_rows=arguments.skip_rows,
+    )
     compare_file(
         arguments.file,
         label=arguments.label,
         out=arguments.out,
-        header=arguments.header,
-        separator=arguments.separator,
-        decimal=arguments.decimal,
-        encoding=arguments.encoding,
+        form=form,
         ignore=arguments.ignore,
+        scaling=arguments.scaling,
         shuffles=arguments.shuffles,
         seed=arguments.seed,
     )
     return 0
+
+
+def _seed(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"takes a whole number from 0 up, not {text!r}")
+    return int(text)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -122,14 +135,24 @@ def _parser() -> argparse.ArgumentParser:
 
     compare = command("compare", _compare, "play a labelled table as a contextual bandit")
     compare.add_argument("file", type=Path, metavar="FILE", help="a delimited text file")
-    compare.add_argument("--label", required=True, metavar="COLUMN", help="the column of classes")
+    compare.add_argument("--label", required=True, metavar="COLUMN", help="the classes: a name, or a number from 1")
     compare.add_argument("--out", type=Path, required=True, metavar="DIR", help="for the results")
     compare.add_argument(
-        "--no-header", dest="header", action="store_const", const=False, help="row 1 holds data"
+        "--header", action=argparse.BooleanOptionalAction, help="whether the first row holds names"
     )
-    compare.add_argument("--separator", metavar="S", help="between columns")
-    compare.add_argument("--decimal", metavar="D", help="the decimal mark")
-    compare.add_argument("--encoding", metavar="E", help="such as latin-1")
+    compare.add_argument("--separator", metavar="S", help="between columns, such as ';' or tab")
+    compare.add_argument("--decimal", default=".", metavar="D", help="the decimal mark: . or ,")
+    compare.add_argument("--thousands", metavar="T", help="the mark between groups of digits")
+    compare.add_argument("--encoding", default="utf-8", metavar="E", help="default: utf-8")
+    compare.add_argument(
+        "--skip-rows", type=int, default=0, metavar="N", help="lines above the table"
+    )
+    compare.add_argument(
+        "--scaling",
+        choices=["standard", "unit-rows"],
+        default="standard",
+        help="scale each column (the default), or each row to length 1",
+    )
     compare.add_argument(
         "--ignore", nargs="+", action="extend", default=[], metavar="COLUMN", help="not features"
     )
@@ -138,5 +161,5 @@ def _parser() -> argparse.ArgumentParser:
     )
 
     for subparser in (check, audit, compare):
-        subparser.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
+        subparser.add_argument("--seed", type=_seed, default=0, metavar="N", help="default: 0")
     return parser
