@@ -1,4 +1,7 @@
 from . import bounds as bounds
+from .analysis import plot_regret as plot_regret
+from .analysis import summarise as summarise
+from .data.dataset import Dataset as Dataset
 from .elementary import exp as exp
 from .elementary import log as log
 from .environments.base import Environment as Environment

@@ -1,0 +1,1 @@
+"""Labelled tables, played as contextual bandits."""
