@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 import numpy as np
@@ -83,7 +84,9 @@ class Noise(Component):
 
 
 def check_instance(name: str, instance: Instance, ndim: int) -> Instance:
-    return instance if callable(instance) else shared(validation.array(name, instance, ndim))
+    if callable(instance):
+        return partial(instance)  # a bare function would count as a step, and need its own kernel
+    return shared(validation.array(name, instance, ndim))
 
 
 def draw(name: str, instance: Any, ndim: int, rng: np.random.Generator) -> np.ndarray:
