@@ -66,7 +66,7 @@ class ScriptedActions(Environment):
         order = validation.array("order", range(len(sets)) if self.order is None else self.order, 1)
         if not np.isin(order, range(len(sets))).all():
             raise ValueError(f"order must hold indices into sets, from 0 to {len(sets) - 1}")
-        self.sets = sets
+        self.sets, self.order = sets, None if self.order is None else order.tolist()
         self.script = shared(order, int)
         self.starts = shared(np.cumsum([0, *map(len, sets)]), int)
         self.rows = shared(np.concatenate(sets))
