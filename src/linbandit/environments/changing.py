@@ -13,6 +13,7 @@ from linbandit.environments.base import (
     check_dimensions,
     check_instance,
     draw,
+    identity,
     largest_norm,
 )
 from linbandit.jit import Lane, shared, where
@@ -102,7 +103,7 @@ class SleepingArms(Environment):
 
     def start(self, rng: np.random.Generator) -> None:
         self.theta = draw("means", self.means, 1, rng)
-        self.actions = np.zeros((len(self.theta), len(self.theta)))
+        self.actions = identity(len(self.theta)).copy()
         self.is_awake = np.zeros(len(self.theta))
 
     def action_bound(self) -> float:
