@@ -67,5 +67,7 @@ class FixedActions(_FixedMeans):
         # Not `@`, whose order of summation depends on the CPU.
         self._set_means((actions * theta).sum(axis=1), is_shared)
 
-    def action_bound(self) -> float:
-        return largest_norm(np.asarray(self.actions))
+    def action_bound(self) -> float | None:
+        actions = np.asarray(self.actions)
+        is_drawn = actions.flags.writeable  # then other replications' may be longer
+        return None if is_drawn else largest_norm(actions)
