@@ -66,9 +66,8 @@ class ForcedSampling(Policy):
 
     def start(self, problem: Problem) -> None:
         arms, size = problem.arms, problem.dimension // problem.arms
-        self.schedule = Schedule(
-            self.q, self.startup or startup_pulls(self.q, size - 1, arms), arms
-        )
+        self.startup = self.startup or startup_pulls(self.q, size - 1, arms)
+        self.schedule = Schedule(self.q, self.startup, arms)
         self.forced_fits = [LeastSquares(size) for _ in range(arms)]  # β̃ of (9)
         self.full_fits = [LeastSquares(size) for _ in range(arms)]  # β̂ of (9)
         self.scores = np.zeros(arms)
