@@ -7,7 +7,7 @@ import numpy as np
 
 from linbandit.jit import Batch, Lane, sqrt, where
 from linbandit.least_squares import design_matrices, estimates
-from linbandit.problem import Configured, Problem
+from linbandit.problem import Configured, Kind, Problem
 from linbandit.vectors import copy_where
 
 
@@ -89,6 +89,8 @@ class Estimation(Probe):
     def start(self, problem: Problem, policy: Any) -> None:
         if not hasattr(policy, "model") and not hasattr(policy, "full_fits"):
             raise TypeError(f"Estimation needs an estimate, and {type(policy).__name__} has none")
+        if getattr(policy, "per_arm", False) and problem.kind is not Kind.CONTEXTS:
+            raise TypeError("Estimation needs one estimate of θ*, and per_arm=True makes several")
 
     def columns(self, batch: Batch, policy: Any, environment: Any) -> dict[str, np.ndarray]:
         fits = getattr(policy, "full_fits", None) or policy.model.all_fits()
