@@ -97,6 +97,7 @@ def _replications(replications: int | range) -> range:
         return range(validation.whole("replications", replications, least=1, most=2**53))
     if not replications or replications.step != 1 or replications.start < 0:
         raise ValueError(f"replications must count upwards from 0 or more, not {replications}")
+    validation.whole("the end of replications", replications.stop, least=1, most=2**53)
     return replications
 
 
@@ -107,6 +108,8 @@ def _checkpoints(checkpoints: Iterable[int] | None, horizon: int) -> np.ndarray:
         raise TypeError(f"checkpoints must be a list of rounds, not {checkpoints!r}")
     else:
         if isinstance(checkpoints, range):
+            for end in (*checkpoints[:1], *checkpoints[-1:]):
+                validation.whole("checkpoints", end, least=1, most=horizon)
             require_memory(100 * len(checkpoints), f"a list of {len(checkpoints):,} checkpoints")
         rounds = validation.array("checkpoints", [*checkpoints, horizon], 1)
         if (rounds % 1).any() or rounds.min() < 1 or rounds.max() > horizon:
