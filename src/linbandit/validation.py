@@ -1,5 +1,6 @@
 """Checks of parameters. Each returns the clean value, or raises an error that names it."""
 
+import inspect
 import math
 import numbers
 from collections.abc import Collection
@@ -55,6 +56,15 @@ def choice(name: str, value: Any, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
     return value
+
+
+def function(name: str, value: Any, *arguments: str) -> None:
+    if not inspect.isfunction(value):
+        raise TypeError(f"{name} must be a plain function, not {value!r}")
+    try:
+        inspect.signature(value).bind(*arguments)
+    except TypeError:
+        raise TypeError(f"{name} must take the arguments ({', '.join(arguments)})") from None
 
 
 def array(name: str, values: Any, ndim: int) -> np.ndarray:

@@ -1,11 +1,11 @@
 """The linear response bandit: §2 of Goldenshluger and Zeevi (2013)."""
 
-import inspect
 import math
 from collections.abc import Callable
 
 import numpy as np
 
+from linbandit import validation
 from linbandit.environments.base import Environment, Instance, check_instance, draw
 from linbandit.jit import Lane, fma, step
 from linbandit.problem import Kind
@@ -53,8 +53,8 @@ class LinearResponse(ArmsWithCovariates):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.betas = check_instance("betas", self.betas, 2)
-        if self.covariates is not None and not inspect.isfunction(self.covariates):
-            raise TypeError(f"covariates must be a plain function, not {self.covariates!r}")
+        if self.covariates is not None:
+            validation.function("covariates", self.covariates, "u")
 
     def start(self, rng: np.random.Generator) -> None:
         self.coefficients = draw("betas", self.betas, 2, rng)

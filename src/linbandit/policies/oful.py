@@ -1,6 +1,5 @@
 """Optimism in the face of uncertainty: Figure 1 of Abbasi-Yadkori, Pál and Szepesvári (2011)."""
 
-import inspect
 from collections.abc import Callable
 
 from linbandit import radii, validation
@@ -29,13 +28,8 @@ class OFUL(LinearPolicy):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if inspect.isfunction(self.radius):
-            try:
-                inspect.signature(self.radius).bind("t", "d", "log_det")
-            except TypeError:
-                raise TypeError("radius must take the arguments (t, d, log_det)") from None
-        elif callable(self.radius):
-            raise TypeError(f"radius must be a name or a plain function, not {self.radius!r}")
+        if callable(self.radius):
+            validation.function("radius", self.radius, "t", "d", "log_det")
         else:
             validation.choice("radius", self.radius, radii.FORMULAS)
         if isinstance(self.radius, str) or self.noise is not None:
