@@ -91,10 +91,6 @@ class OFUL:
         """The centre, matrix and radius of the confidence set that the policy acts on."""
         return self.estimate(), self.V.copy(), self.current_radius()
 
-    def ball_value(self, x):
-        """The upper confidence bound of the unit vector x."""
-        return upper_bound(x, *self.ellipsoid())
-
     def ball_optimum(self):
         """The largest upper confidence bound over the unit ball."""
         return farthest_distance(*self.ellipsoid())
@@ -117,8 +113,8 @@ class RarelySwitchingOFUL(OFUL):
     Between solves the `printed` form is greedy for the frozen θ̃. The other form freezes the whole
     ellipsoid and stays optimistic over each new decision set. They agree on a fixed set.
 
-    `V`, `estimate` and `current_radius` follow all the data. `ball_value` and `ball_optimum` use
-    the ellipsoid of the last solve, so call `scores` first in each round.
+    `V`, `estimate` and `current_radius` follow all the data. `ball_optimum` uses the ellipsoid of
+    the last solve, so call `scores` first in each round.
     """
 
     def __init__(self, d, radius, growth, printed, **settings):

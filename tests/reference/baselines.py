@@ -4,6 +4,8 @@ from math import inf, log, sqrt
 
 import numpy as np
 
+from reference.aps import farthest_distance
+
 
 class LinUCB:
     """Li et al. (2010), with one parameter shared by all arms: <x, θ̂> + α √(xᵀ V⁻¹ x)."""
@@ -18,6 +20,10 @@ class LinUCB:
 
     def score(self, x):
         return x @ self.estimate() + self.alpha * sqrt(x @ np.linalg.solve(self.V, x))
+
+    def ball_optimum(self):
+        """The largest score over the unit ball."""
+        return farthest_distance(self.estimate(), self.V, self.alpha)
 
     def scores(self, t, actions):
         return np.array([self.score(x) for x in actions])
@@ -35,7 +41,7 @@ class PerArmLinUCB:
         self.fits = [LinUCB(d, alpha, ridge) for _ in range(arms)]
 
     def scores(self, t, actions):
-        return np.array([fit.score(x) for fit, x in zip(self.fits, actions, strict=True)])
+        return np.array([self.fits[row].score(x) for row, x in enumerate(actions)])
 
     def update(self, actions, arm, reward):
         self.fits[arm].update(actions, arm, reward)

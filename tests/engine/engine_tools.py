@@ -1,0 +1,95 @@
+"""Ways to run the engine and to see inside it."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from engine_cases import ENVIRONMENTS, POLICIES
+
+import linbandit as lb
+from linbandit import driver
+from linbandit.jit import CompiledBatch, InterpretedBatch, Layout, compile_kernel
+from linbandit.probes import Trace
+
+
+def trace(policy, environment, horizon, **options):
+    """Every round of a game, which may be given by the names of `engine_cases`."""
+    policy = POLICIES[policy] if isinstance(policy, str) else policy
+    environment = ENVIRONMENTS[environment] if isinstance(environment, str) else environment
+    defaults = {
+        "checkpoints": range(1, horizon + 1),
+        "probe": Trace(),
+        "replications": 1 if options.get("debug") else 3,
+        "threads": 1,
+    }
+    return lb.simulate(policy, environment, horizon=horizon, **defaults | options)
+
+
+def by_replication(table, column):
+    """A column as an array whose axes are the replication, the checkpoint and the value's own."""
+    values = np.stack(table[column].tolist()) if column == "actions" else table[column].to_numpy()
+    return values.reshape(table.replication.nunique(), -1, *values.shape[1:])
+
+
+def assert_same_bits(first, second):
+    def exact(table):
+        table = table.reset_index(drop=True)
+        return table.assign(actions=table.actions.map(np.ndarray.tolist))
+
+    pd.testing.assert_frame_equal(exact(first), exact(second), check_exact=True)
+
+
+def batch_of(component, count, *, debug=False, **state):
+    """`count` replications of a component with a `run` step, each with its own `state`."""
+    layout = Layout(component)
+    if debug:
+        batch = InterpretedBatch(layout, count)
+    else:
+        kernel = compile_kernel(layout, driver.WIDTH, fixed_sizes=False)
+        assert kernel.width == driver.WIDTH
+        batch = CompiledBatch(layout, count, kernel)
+    for name, values in state.items():
+        batch.write(component, name, values)
+    return batch
+
+
+def numpy_bits(seed, purpose, replication, count):
+    """A stream's first words, from NumPy's SFC64 seeded as `Stream.seed` describes."""
+    source = np.random.PCG64(np.random.SeedSequence(seed, spawn_key=(purpose,)))
+    a, b, c, _ = source.random_raw(4 * replication + 4)[-4:]
+    generator = np.random.SFC64()
+    generator.state |= {"state": {"state": np.array([a, b, c, 1], dtype=np.uint64)}}
+    return generator.random_raw(count)
+
+
+def numpy_uniforms(*stream):
+    return (numpy_bits(*stream) >> np.uint64(12)) / 2**52
+
+
+def numpy_normals(seed, purpose, replication, count):
+    u, v = numpy_uniforms(seed, purpose, replication, 2 * count).reshape(-1, 2).T
+    return (np.sqrt(-2 * np.log1p(-u)) * np.exp(2j * np.pi * v)).view(float)[:count]
+
+
+def start_python(script, *, folder=None, stderr=subprocess.PIPE, **variables):
+    """A process that can import these modules, and before all else the packages in `folder`."""
+    path = [folder, Path(__file__).parent, os.environ.get("PYTHONPATH")]
+    variables["PYTHONPATH"] = os.pathsep.join(map(str, filter(None, path)))
+    return subprocess.Popen(
+        [sys.executable, "-c", script],
+        env=os.environ | {name: str(value) for name, value in variables.items()},
+        stdout=subprocess.PIPE,
+        stderr=stderr,
+        text=True,
+    )
+
+
+def output_of(process):
+    """What a process prints, given that it succeeds and leaves standard error empty."""
+    with process:
+        output, errors = process.communicate()
+    assert (process.returncode, errors) == (0, "")
+    return output

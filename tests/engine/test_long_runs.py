@@ -1,0 +1,87 @@
+"""Long runs can be watched and stopped, and take no more memory than short ones."""
+
+import os
+import signal
+import tracemalloc
+
+import pytest
+from engine_tools import start_python, trace
+
+termios = pytest.importorskip("termios")
+
+# Each endless run says when its progress bar is due, and is then interrupted.
+ENDLESS = """
+import signal, threading, time
+from engine_tools import trace
+from linbandit import driver
+
+signal.signal(signal.SIGINT, signal.default_int_handler)  # background jobs start by ignoring it
+advance = driver._Clock.advance
+
+def announce(clock, rounds):
+    advance(clock, rounds)
+    if not announced and time.monotonic() > began.setdefault(clock, time.monotonic()) + {wait}:
+        announced.append(True)
+        print("running", flush=True)
+
+driver._Clock.advance, began = announce, {{}}
+for threads in {threads}:
+    announced = []
+    try:
+        trace("uniform", "arms", 10**12, checkpoints=[], replications=16, threads=threads)
+    except KeyboardInterrupt:
+        workers = [t for t in threading.enumerate() if not t.daemon]
+        print("stopped, leaving", len(workers), flush=True)
+"""
+
+
+def interrupt(process):
+    assert process.stdout.readline() == "running\n"
+    process.send_signal(signal.SIGINT)
+    assert process.stdout.readline() == "stopped, leaving 1\n"
+
+
+@pytest.fixture
+def endless():
+    processes = []
+
+    def start(threads, wait, **options):
+        # The alarm ends a run that ignores Ctrl-C, so that the test fails and does not hang.
+        script = "import signal; signal.alarm(300)" + ENDLESS.format(threads=threads, wait=wait)
+        processes.append(start_python(script, **options))
+        return processes[-1]
+
+    yield start
+    for process in processes:
+        with process:
+            process.kill()
+
+
+def test_ctrl_c_stops_a_run_which_is_silent_on_a_pipe(endless):
+    process = endless(threads=[1, 2], wait=2.3)
+    interrupt(process)
+    interrupt(process)
+    assert process.communicate() == ("", "")
+
+
+def test_progress_shows_on_a_terminal(endless):
+    screen, terminal = os.openpty()
+    termios.tcsetwinsize(terminal, (24, 100))
+    os.set_blocking(screen, False)
+    with open(screen, "rb", buffering=0) as display, open(terminal, "wb") as stderr:
+        interrupt(endless(threads=[1], wait=2.3, stderr=stderr))
+        shown = display.read(4096).decode()
+    assert "/16.0T" in shown and "rounds/s" in shown
+
+
+def test_memory_does_not_grow_with_the_horizon():
+    def peak(horizon):
+        tracemalloc.start()
+        try:
+            trace("determinant", "fixed", horizon, checkpoints=[])
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    trace("determinant", "fixed", 1)
+    assert peak(10**6) < peak(10) + 50_000  # a byte for each round would show

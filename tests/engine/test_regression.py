@@ -1,0 +1,180 @@
+"""`Ridge` and `LeastSquares` beside NumPy, and beside exact arithmetic where NumPy falls short."""
+
+import math
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from engine_tools import batch_of
+
+import linbandit as lb
+from linbandit.jit import Component
+from linbandit.least_squares import LeastSquares, design_matrices, estimates
+from linbandit.probes import Probe
+
+DIMENSIONS = [1, 2, 3, 8, 20]
+exact = np.vectorize(Fraction, otypes=[object])
+
+
+class Fits(Component):
+    """Round t feeds row t to both fits, and asks the ridge about `query`."""
+
+    def __init__(self, observations, d, ridge):
+        self.rows, self.responses = np.zeros((observations, d)), np.zeros(observations)
+        self.counts = np.ones(observations)
+        self.ridge, self.plain = lb.Ridge(d, ridge=ridge), LeastSquares(d)
+        self.query, self.estimate, self.extreme = np.zeros(d), np.zeros(d), np.zeros(d)
+        self.mean = self.variance = self.distance = 0.0
+
+    def run(self, first, last):
+        for i in range(first - 1, last):
+            self.ridge.update(self.rows[i], self.responses[i], self.counts[i] > 0.0)
+            self.plain.update(self.rows[i], self.responses[i], self.counts[i] > 0.0)
+        self.ridge.estimate_into(self.estimate)
+        self.ridge.extreme_into(self.extreme, self.query, 1.7)
+        self.mean, self.variance = self.ridge.predict(self.query)
+        self.distance = self.ridge.squared_distance(self.query)
+
+
+def fed(rows, responses, ridge=1.0, **state):
+    fits = Fits(*rows.shape[1:], ridge)
+    return fits, batch_of(fits, len(rows), rows=rows, responses=responses, **state)
+
+
+@pytest.mark.parametrize("d", DIMENSIONS)
+@pytest.mark.parametrize("ridge", [1e-3, 1.0, 50.0])
+def test_ridge(d, ridge):
+    rng = np.random.default_rng(d)
+    rows, responses = rng.normal(size=(20, 30, d)), rng.normal(size=(20, 30))
+    query, counts = rng.normal(size=(20, d)), 1.0 * (rng.random((20, 30)) < 0.8)
+    fits, batch = fed(rows, responses, ridge, query=query, counts=counts)
+    for t in range(1, 31):
+        batch.run(t, t)
+        seen = (rows * counts[..., None])[:, :t]
+        V = ridge * np.eye(d) + seen.mT @ seen
+        estimate = np.linalg.solve(V, seen.mT @ responses[:, :t, None])[..., 0]
+        solved, error = np.linalg.solve(V, query[..., None])[..., 0], estimate - query
+        variance = np.vecdot(query, solved)
+        expected = {
+            "estimate": estimate,
+            "mean": np.vecdot(query, estimate),
+            "variance": variance,
+            "distance": np.einsum("ri,rij,rj->r", error, V, error),
+            "extreme": estimate + 1.7 * solved / np.sqrt(variance)[:, None],
+        }
+        for name, values in expected.items():
+            np.testing.assert_allclose(batch.read(fits, name), values, rtol=1e-8, atol=1e-9)
+        lower, inverse_diagonal, log_det = (
+            batch.read(fits.ridge, name) for name in ("lower", "inverse_diagonal", "log_det")
+        )
+        np.testing.assert_allclose(log_det, np.linalg.slogdet(V / ridge)[1], atol=1e-9)
+        np.testing.assert_allclose(design_matrices(lower, inverse_diagonal), V, atol=1e-11)
+        np.testing.assert_allclose(estimates(lower), estimate, atol=1e-9)
+
+
+def design(kind, shape, rng):
+    count, _, d = shape
+    match kind:
+        case "normal":
+            return rng.normal(size=shape)
+        case "signs":
+            return rng.choice([-1.0, 1.0], shape)
+        case "sparse":
+            return rng.normal(size=shape) * (rng.random(shape) < 0.25)
+        case "repeated rows":
+            return rng.normal(size=shape)[:, rng.integers(d, size=shape[1])]
+        case "low rank":
+            rank = (d + 1) // 2
+            return rng.normal(size=shape)[..., :rank] @ rng.normal(size=(count, rank, d))
+        case "intercept and all dummies":
+            dummies = np.eye(d)[rng.integers(min(1, d - 1), d, size=shape[:2])]
+            return np.maximum(dummies, np.eye(d)[0])
+
+
+@pytest.mark.parametrize("d", DIMENSIONS)
+@pytest.mark.parametrize(
+    "kind", ["normal", "signs", "sparse", "repeated rows", "low rank", "intercept and all dummies"]
+)
+@pytest.mark.parametrize("unit", [1e-30, 1, 1e30])
+def test_least_squares_gives_the_shortest_solution(kind, d, unit):
+    rng = np.random.default_rng(d)
+    rows, responses = design(kind, (40, 30, d), rng), rng.normal(size=(40, 30))
+    counts = 1.0 * (rng.random((40, 30)) < 0.8)
+    fits, batch = fed(rows * unit, responses, counts=counts)
+    for t in range(1, 31):
+        batch.run(t, t)
+        inverse = np.linalg.pinv((rows * counts[..., None])[:, :t], rtol=1e-12)
+        expected = (inverse @ responses[:, :t, None])[..., 0]
+        error = batch.read(fits.plain, "estimate") * unit - expected
+        assert (np.abs(error).max(axis=1) <= 1e-7 * (1 + np.abs(expected).max(axis=1))).all(), t
+
+
+def test_least_squares_with_columns_in_far_apart_units():
+    rng, units = np.random.default_rng(0), np.array([1e-8, 1, 1e8, 1e3])
+    rows, responses = rng.normal(size=(40, 12, 4)), rng.normal(size=(40, 12))
+    fits, batch = fed(rows * units, responses)
+    batch.run(1, 12)
+    expected = (np.linalg.pinv(rows) @ responses[..., None])[..., 0]
+    np.testing.assert_allclose(batch.read(fits.plain, "estimate") * units, expected, atol=1e-10)
+
+
+class Totals(Probe):
+    """Each action's pulls and its rewards' sum in two floats, from which V̄ and θ̂ follow exactly."""
+
+    def start(self, problem, policy):
+        self.pulls, self.high, self.low = (np.zeros(problem.arms) for _ in range(3))
+
+    def observe(self, t, policy, environment, actions, arm, reward):
+        before = self.high[arm]
+        after = before + reward
+        added = after - before
+        self.low[arm] += (before - (after - added)) + (reward - added)  # Knuth's two-sum
+        self.high[arm] = after
+        self.pulls[arm] += 1.0
+
+    def columns(self, batch, policy, environment):
+        (fit,) = policy.model.all_fits()
+        arrays = {name: batch.read(self, name) for name in ("pulls", "high", "low")}
+        arrays["estimate"] = estimates(batch.read(fit, "lower"))
+        arrays |= {name: batch.read(policy.model, name) for name in ("means", "variances")}
+        columns = {name: np.fromiter(values, dtype=object) for name, values in arrays.items()}
+        return columns | {"log_det": batch.read(fit, "log_det")}
+
+
+def inverse_and_determinant(V):
+    """Of a 3 × 3 matrix, by cofactors."""
+    cofactors = np.cross(V[[1, 2, 0]], V[[2, 0, 1]])
+    return cofactors.T / (V[0] @ cofactors[0]), V[0] @ cofactors[0]
+
+
+@pytest.mark.filterwarnings("ignore:ridge=.* is tiny")
+@pytest.mark.parametrize(
+    ("units", "ridge"), [(1.0, 1.0), (1e6, 1.0), (1e6, 1e-6), (np.array([1, 1e6, 1]), 1e-6)]
+)
+def test_ten_million_rounds_lose_no_accuracy(units, ridge):
+    actions = np.random.default_rng(1).normal(size=(5, 3)) * units
+    environment = lb.FixedActions(actions=actions, theta=np.array([0.1, 0.2, 0.1]) / units, noise=1)
+    policy = lb.OFUL(noise=1, delta=0.01, ridge=ridge)
+    (last,) = lb.simulate(
+        policy, environment, horizon=10**7, checkpoints=[], probe=Totals()
+    ).itertuples()
+    assert last.pulls.sum() == 10**7
+    X = exact(actions)
+    V = exact(ridge * np.eye(3)) + X.T * exact(last.pulls) @ X
+    inverse, determinant = inverse_and_determinant(V)
+    estimate = inverse @ (X.T @ (exact(last.high) + exact(last.low)))
+    variances = (X @ inverse * X).sum(axis=1).astype(float)
+    # In these units the noise moves the estimate by about 1.
+    error = exact(last.estimate) - estimate
+    assert math.sqrt(error @ V @ error) < 1e-7
+    assert (np.abs(last.means - (X @ estimate).astype(float)) < 1e-7 * np.sqrt(variances)).all()
+    np.testing.assert_allclose(last.variances, variances, rtol=1e-9)
+    assert last.log_det == pytest.approx(math.log(determinant / Fraction(ridge) ** 3), abs=1e-9)
+    means = actions @ environment.theta
+    assert last.regret == pytest.approx(last.pulls @ (means.max() - means), rel=1e-9)
+
+
+def test_a_ridge_that_rounding_would_lose_is_warned_of():
+    environment = lb.FixedActions(actions=[[1e6, 2e6]], theta=[1, 1], noise=1)
+    with pytest.warns(RuntimeWarning, match="ridge=1e-06 is tiny"):
+        lb.simulate(lb.Greedy(ridge=1e-6), environment, horizon=1, debug=True)
