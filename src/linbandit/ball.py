@@ -117,6 +117,7 @@ class FarthestPoint(Component):
             outside = total > 1.0 + NEGLIGIBLE
             if not any_lane(outside):
                 break
-            shift += where(outside, (sqrt(total) - 1.0) * total / slope, 0.0)
+            # 2(T − 1)/(T + 3) is just below √T − 1, agrees with it to second order, and is cheaper.
+            shift += where(outside, 2.0 * (total - 1.0) * total / ((total + 3.0) * slope), 0.0)
         for i in range(d):
             self.centre[i] *= self.direction[i]

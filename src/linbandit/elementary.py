@@ -10,9 +10,9 @@ import numpy as np
 from linbandit.jit import Lane, floor, fma, from_bits, step, to_bits, where
 
 _LOG_SERIES = tuple(2 / (2 * k + 1) for k in range(10, 0, -1))
-_EXP_SERIES = tuple(1 / math.factorial(k) for k in range(13, -1, -1))
-_SIN_SERIES = tuple((-1) ** k / math.factorial(2 * k + 1) for k in range(7, 0, -1))
-_COS_SERIES = tuple((-1) ** k / math.factorial(2 * k) for k in range(8, -1, -1))
+_EXP_SERIES = tuple(1 / math.factorial(k) for k in range(14, 0, -1))
+_SIN_SERIES = tuple((-1) ** k / math.factorial(2 * k + 1) for k in range(8, 0, -1))
+_COS_SERIES = tuple((-1) ** k / math.factorial(2 * k) for k in range(8, 0, -1))
 _LOG_2, _LOG_2_REST = math.log(2), 2.3190468138462996e-17  # their sum is ln 2 to 106 bits
 
 _EXPONENT_SHIFT = np.uint64(52)
@@ -25,10 +25,11 @@ _TWO_52_BITS = to_bits(_TWO_52)
 
 @step
 def _polynomial(x: Lane, coefficients: tuple[float, ...]) -> Lane:
-    total = fma(coefficients[0], x, coefficients[1])
-    for k in range(2, len(coefficients)):
-        total = fma(total, x, coefficients[k])
-    return total
+    """Horner's rule on the odd and the even powers side by side, which halves the wait."""
+    odd, even = coefficients[0], coefficients[1]
+    for k in range(2, len(coefficients), 2):
+        odd, even = fma(odd, x * x, coefficients[k]), fma(even, x * x, coefficients[k + 1])
+    return fma(odd, x, even)
 
 
 @step
@@ -61,7 +62,8 @@ def exp(x: Lane) -> Lane:
     n = floor(fma(x, 1 / _LOG_2, 0.5))
     reduced = fma(-n, _LOG_2_REST, fma(-n, _LOG_2, x))
     half = floor(0.5 * n)  # 2ⁿ in two factors, as it may not be a float itself
-    return _polynomial(reduced, _EXP_SERIES) * _power_of_two(half) * _power_of_two(n - half)
+    value = fma(reduced, _polynomial(reduced, _EXP_SERIES), 1.0)
+    return value * _power_of_two(half) * _power_of_two(n - half)
 
 
 @step
@@ -70,7 +72,7 @@ def cos_sin(turns: Lane) -> tuple[Lane, Lane]:
     quarters = floor(fma(turns, 4.0, 0.5))
     angle = fma(quarters, -0.25, turns) * (2 * math.pi)
     square = angle * angle
-    cos = _polynomial(square, _COS_SERIES)
+    cos = fma(square, _polynomial(square, _COS_SERIES), 1.0)
     sin = fma(angle * square, _polynomial(square, _SIN_SERIES), angle)
     # Turn by the quarters, whose own cosine and sine are 0 or ±1.
     along, across = abs(quarters - 2.0) - 1.0, min(quarters, abs(quarters - 3.0) - 1.0)

@@ -72,7 +72,7 @@ class FixedSetModel(Model):
 
     def __init__(self, problem: Problem, ridge: float) -> None:
         super().__init__(problem, ridge)
-        self.means, self.variances = np.zeros(problem.arms), np.zeros(problem.arms)
+        self.means, self.variances, self.widths = (np.zeros(problem.arms) for _ in range(3))
         self.gain = np.zeros(problem.dimension)
         self.refresh_above = -math.inf
 
@@ -84,6 +84,7 @@ class FixedSetModel(Model):
             covariance = dot(self.gain, actions[a])
             self.means[a] = fma(covariance, surprise, self.means[a])
             self.variances[a] = fma(-growth * covariance, covariance, self.variances[a])
+            self.widths[a] = sqrt(self.variances[a])  # here, the roots overlap with the products
 
     def optimistic(self, actions: Lane, radius: Lane, random: Stream) -> Lane:
         stale = self.fit.log_det > self.refresh_above
@@ -92,9 +93,10 @@ class FixedSetModel(Model):
                 mean, variance = self.predict(actions, a)
                 self.means[a] = where(stale, mean, self.means[a])
                 self.variances[a] = where(stale, variance, self.variances[a])
+                self.widths[a] = sqrt(self.variances[a])
             self.refresh_above = where(stale, self.fit.log_det + REFRESH_GROWTH, self.refresh_above)
         for a in range(len(actions)):
-            self.scores[a] = fma(radius, sqrt(self.variances[a]), self.means[a])
+            self.scores[a] = fma(radius, self.widths[a], self.means[a])
         return random.argmax(self.scores)
 
 
