@@ -145,14 +145,15 @@ def test_the_gate_fails_on_a_missing_verdict():
 
 
 def test_a_text_that_only_some_claims_of_a_section_share_is_said_once():
+    shared = "A long note. " * 9
     claims = [
         replace(CLAIM, id=name, statement=name, note=note)
-        for name, note in zip("abc", ["Shared.", "Shared.", "Own."], strict=True)
+        for name, note in zip("abc", [shared, shared, "Own."], strict=True)
     ]
     catalogue = Catalogue([Entry(PAPER, "m", claim) for claim in claims])
     checks = rounded_checks(recompute(claims, Options()))
     report = Report(catalogue, Options(), checks, {}).markdown()
-    assert [report.count(text) for text in ("Shared.", "As for `a`.", "Own.")] == [1, 1, 1]
+    assert [report.count(text) for text in (shared, "As for `a`.", "Own.")] == [1, 1, 1]
 
 
 def test_a_name_used_twice_is_refused():

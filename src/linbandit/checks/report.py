@@ -42,6 +42,7 @@ LABELS = {
     "fitted": "Fitted settings",
     "note": "Note",
 }
+SHORT_TEXT = 60  # characters: easier to read again than to look up
 
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
@@ -87,7 +88,7 @@ class Report:
                 "the full run's, and the gate is off."
             )
         if options.scale != 1:
-            yield f"> Replications are scaled by {options.scale:g}."
+            yield f"> Replications are scaled by {options.scale:g}; the texts give the usual counts."
         if options.only:
             yield f"> Only claims that match {_codes(options.only)} were checked."
         if options.settings:
@@ -181,11 +182,13 @@ def _sections(entries: Sequence[Entry]) -> dict[str, list[Claim]]:
 
 
 def _texts(claim: Claim, names: Sequence[str], said: dict[tuple[str, str], str]) -> Iterator[str]:
-    """The claim's texts as list items; one that is already `said` points to where."""
+    """The claim's texts as list items; a long one that is already `said` points to where."""
     for name in names:
         if text := getattr(claim, name):
             first = said.setdefault((name, text), claim.id)
-            yield f"- **{LABELS[name]}.** {text if first == claim.id else f'As for `{first}`.'}"
+            if first != claim.id and len(text) > SHORT_TEXT:
+                text = f"As for `{first}`."
+            yield f"- **{LABELS[name]}.** {text}"
 
 
 def _image(name: str, caption: str) -> Iterator[str]:
