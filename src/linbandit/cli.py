@@ -60,12 +60,11 @@ def _check(arguments: argparse.Namespace) -> int:
 
 
 def _audit(arguments: argparse.Namespace) -> int:
-    from linbandit.auditing import audit_file
+    from linbandit.auditing.subjects import audit_file
 
-    report = audit_file(
-        arguments.target, out=arguments.out, delta=arguments.delta, seed=arguments.seed
-    )
-    print(report)
+    names = ("delta", "noise", "ridge", "norm_bound", "horizon", "replications", "seed", "out")
+    report = audit_file(arguments.target, **{name: getattr(arguments, name) for name in names})
+    print(f"{report}\nThe report is {arguments.out / 'report.md'}")
     return 0 if report.passed else 1
 
 
@@ -132,10 +131,17 @@ def _parser() -> argparse.ArgumentParser:
         "--out", type=Path, default="audit", metavar="DIR", help="for the report (default: audit)"
     )
     audit.add_argument("--delta", type=float, metavar="D", help="the stated failure probability")
+    audit.add_argument("--noise", type=float, metavar="R", help="the noise's standard deviation")
+    audit.add_argument("--ridge", type=float, metavar="LAMBDA", help="the regularisation")
+    audit.add_argument("--norm-bound", type=float, metavar="S", help="the parameter's largest norm")
+    audit.add_argument("--horizon", type=int, metavar="N", help="rounds in each run")
+    audit.add_argument("--replications", type=int, metavar="N", help="runs on each case")
 
     compare = command("compare", _compare, "play a labelled table as a contextual bandit")
     compare.add_argument("file", type=Path, metavar="FILE", help="a delimited text file")
-    compare.add_argument("--label", required=True, metavar="COLUMN", help="the classes: a name, or a number from 1")
+    compare.add_argument(
+        "--label", required=True, metavar="COLUMN", help="the classes: a name, or a number from 1"
+    )
     compare.add_argument("--out", type=Path, required=True, metavar="DIR", help="for the results")
     compare.add_argument(
         "--header", action=argparse.BooleanOptionalAction, help="whether the first row holds names"

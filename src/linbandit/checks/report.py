@@ -88,7 +88,7 @@ class Report:
                 "the full run's, and the gate is off."
             )
         if options.scale != 1:
-            yield f"> Replications are scaled by {options.scale:g}; the texts give the usual counts."
+            yield f"> Replications are scaled by {options.scale:g}; the texts assume 1."
         if options.only:
             yield f"> Only claims that match {_codes(options.only)} were checked."
         if options.settings:
