@@ -1,6 +1,8 @@
 from . import bounds as bounds
+from .agents.agent import Agent as Agent
 from .analysis import plot_regret as plot_regret
 from .analysis import summarise as summarise
+from .auditing.subjects import audit as audit
 from .data.dataset import Dataset as Dataset
 from .elementary import exp as exp
 from .elementary import log as log

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from linbandit.cli import main
+from linbandit.data.reading import Form
 
 
 def test_help_imports_no_heavy_library(checkout):
@@ -43,10 +44,11 @@ def test_an_unknown_claim_gets_one_line_with_the_nearest(reference):
 @pytest.mark.parametrize(("passed", "status"), [(True, 0), (False, 1)])
 def test_audit_exits_by_its_result(monkeypatch, passed, status):
     module = Mock(**{"audit_file.return_value": SimpleNamespace(passed=passed)})
-    monkeypatch.setitem(sys.modules, "linbandit.auditing", module)
-    assert main(["audit", "mine.py:radius"]) == status
+    monkeypatch.setitem(sys.modules, "linbandit.auditing.subjects", module)
+    assert main(["audit", "mine.py:radius", "--norm-bound", "2"]) == status
+    unset = dict.fromkeys(["delta", "noise", "ridge", "horizon", "replications"])
     module.audit_file.assert_called_once_with(
-        "mine.py:radius", out=Path("audit"), delta=None, seed=0
+        "mine.py:radius", out=Path("audit"), norm_bound=2.0, seed=0, **unset
     )
 
 
@@ -60,10 +62,8 @@ def test_compare_passes_its_flags_on_and_reports_errors_in_a_line(monkeypatch, c
         Path("t.csv"),
         label="y",
         out=Path("o"),
-        header=False,
-        separator=None,
-        decimal=",",
-        encoding=None,
+        form=Form(header=False, decimal=","),
+        scaling="standard",
         ignore=["a", "b", "c"],
         shuffles=100,
         seed=3,

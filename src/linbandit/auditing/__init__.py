@@ -1,0 +1,1 @@
+"""The papers' checks, turned on a user's radius or policy."""
