@@ -16,5 +16,17 @@ PAPER = Paper(
         "and Proposition 1 need small repairs, and the paper's simulation lies outside the "
         "hypotheses of Theorem 1."
     ),
-    modules=["rates", "table1", "paper_settings"],
+    modules=[
+        "schedule",
+        "assumptions",
+        "theorem1",
+        "rates",
+        "theorem2",
+        "table1",
+        "paper_settings",
+        "proposition1",
+        "information",
+        "extensions",
+        "lemmas",
+    ],
 )

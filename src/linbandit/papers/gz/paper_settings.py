@@ -25,12 +25,12 @@ def runs_with(shard: Shard, name: str, q: float) -> pd.DataFrame:
     return runs[["policy", "replication", "t", "unforced_regret"]]
 
 
-@experiment(replications=512, seconds=14)
+@experiment(replications=512, seconds=8)
 def printed_q_runs(shard: Shard) -> pd.DataFrame:
     return runs_with(shard, "the paper's q", design.printed_q(D))
 
 
-@experiment(replications=64, seconds=2)
+@experiment(replications=64, seconds=1)
 def allowed_q_runs(shard: Shard) -> pd.DataFrame:
     q = largest_q(h=design.H, noise=NOISE, d=D, eigenvalue=design.EIGENVALUE)
     return runs_with(shard, "q of (15)", q)

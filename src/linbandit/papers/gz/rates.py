@@ -37,7 +37,7 @@ TOTALS: dict[str, tuple[Callable[..., np.ndarray], int, float]] = {
 }
 
 
-@experiment(replications=96, seconds=75)
+@experiment(replications=144, seconds=75)
 def rate_runs(shard: Shard) -> pd.DataFrame:
     policy = ForcedSampling(q=0.1, h=design.H)
     return pd.concat(
@@ -84,7 +84,7 @@ def constants_agree(runs: pd.DataFrame, total: str, factor: float) -> Evidence:
             power, error = exponent(totals)
             holds.append(abs(power - 0.5) <= 0.03)
             details[-1] += f", exponent {power:.3f} ± {error:.3f}" if factor == 1 else ""
-    ratio = sum(ratios) / len(ratios)
+    ratio = pd.concat(ratios, axis="columns").mean(axis="columns")
     return Evidence(
         holds=all(holds),
         measured=ratio.mean(),
@@ -98,20 +98,20 @@ def check(total: str, runs: pd.DataFrame) -> tuple[Evidence, Evidence]:
 
 
 def numbers(runs: pd.DataFrame) -> pd.DataFrame:
-    rows = [
-        constant(totals, total, back)
-        .to_frame("constant")
-        .assign(total=total, problem=name, n=totals.columns.max() // 10**back, predicted=limit)
-        for total in TOTALS
-        for name, limit, totals in steadied(runs, total)
-        for back in range(round(math.log10(totals.columns.max() / totals.columns.min())))
-    ]
+    rows, variances = [], runs.groupby("policy").noise.first() ** 2
+    for total, (_, _, power) in TOTALS.items():
+        for name, limit, totals in steadied(runs, total):
+            unit, end = variances[name] ** power, totals.columns.max()
+            for back in range(round(math.log10(end / totals.columns.min()))):
+                row = {"total": total, "problem": name, "n": end // 10**back}
+                scaled = constant(totals, total, back) / unit
+                rows.append(pd.DataFrame(row | {"constant": scaled, "predicted": limit / unit}))
     return mean_band(pd.concat(rows), "constant", ["total", "problem", "predicted", "n"])
 
 
 def draw(table: pd.DataFrame) -> matplotlib.figure.Figure:
     figure, both = panels(2)
-    labels = ("unforced regret per ln n", "unforced inferior pulls per √n")
+    labels = ("regret per σ²·ln n", "inferior pulls per σ·√n")
     for axes, total, label in zip(both, TOTALS, labels, strict=True):
         part = table[table.total == total]
         curves(axes, part, x="n", y="constant", by="problem", markers=True, legend=axes is both[0])
@@ -124,8 +124,8 @@ def draw(table: pd.DataFrame) -> matplotlib.figure.Figure:
 FIGURE = Figure(
     name="gz-rates",
     caption=(
-        "What each decade adds to regret for each unit of ln n, and to inferior pulls for each "
-        "unit of √n, outside the forced rounds, with 95% bands. Thin lines are the predictions."
+        "What each decade's unforced rounds add to regret and to inferior pulls, scaled so that "
+        "the stated rate is a level line, with 95% bands. Thin lines are the predictions."
     ),
     experiments=[rate_runs],
     numbers=numbers,

@@ -1,0 +1,185 @@
+"""Theorem 2: no policy beats σ²·ln n on the family of instances in its proof."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from linbandit.bounds.gz import theorem2
+from linbandit.checks.claim import Claim, Evidence, Figure, Shard, experiment
+from linbandit.environments.linear_response import LinearResponse
+from linbandit.jit import Lane, where
+from linbandit.papers.gz.growth import QUICK_FACTOR, decade_gain, paths, text
+from linbandit.plotting import curves, mean_band, panels
+from linbandit.policies.base import Policy
+from linbandit.policies.forced_sampling import ForcedSampling
+from linbandit.policies.oful import OFUL
+from linbandit.problem import Kind, Problem
+from linbandit.simulation import simulate
+
+if TYPE_CHECKING:
+    import matplotlib.figure
+
+NOISE = 0.25
+HORIZON = 10**5
+PRIOR_VARIANCE = 1 / 12 - 1 / (2 * math.pi**2)
+INFORMED, ORACLE, BOUND = "informed", "oracle", "lower bound"
+
+
+def prior_density(theta: np.ndarray) -> np.ndarray:
+    return 2 * np.cos(math.pi * theta) ** 2
+
+
+def hard_betas(rng: np.random.Generator) -> list[list[float]]:
+    """The arms earn X and θ. The prior's draw is by rejection."""
+    while True:
+        theta, height = rng.uniform([-0.5, 0], [0.5, 2])
+        if height < prior_density(theta):
+            return [[0, 1], [theta, 0]]
+
+
+class Informed(Policy):
+    """Knows the family, and plays the second arm when X is below a shrunken mean of its rewards."""
+
+    plays = frozenset({Kind.CONTEXTS})
+    noise: float
+
+    def start(self, problem: Problem) -> None:
+        self.estimate, self.weight = 0.0, self.noise**2 / PRIOR_VARIANCE
+
+    def select(self, t: int, actions: Lane) -> Lane:
+        return where(actions[0, 1] < min(max(self.estimate, -0.5), 0.5), 1, 0)
+
+    def update(self, actions: Lane, arm: Lane, reward: Lane) -> None:
+        self.weight += where(arm == 1, 1.0, 0.0)
+        self.estimate += where(arm == 1, (reward - self.estimate) / self.weight, 0.0)
+
+
+@experiment(replications=512, seconds=3)
+def bayes_runs(shard: Shard) -> pd.DataFrame:
+    horizon = HORIZON // (QUICK_FACTOR if shard.quick else 1)
+    checkpoints = np.geomspace(100, horizon, 3 * round(math.log10(horizon / 100)) + 1).round()
+    policies = {
+        "OFUL": OFUL(noise=NOISE, delta=0.05, norm_bound=math.sqrt(1.25)),
+        "Algorithm 1": ForcedSampling(q=0.1, h=1),
+        INFORMED: Informed(noise=NOISE),
+    }
+    return pd.concat(
+        simulate(
+            players,
+            LinearResponse(betas=hard_betas, noise=noise),
+            horizon=horizon,
+            checkpoints=checkpoints,
+            **shard.arguments,
+        )
+        for players, noise in ((policies, NOISE), ({ORACLE: Informed(noise=0.0)}, 0.0))
+    )
+
+
+def lower_bound(rounds: pd.Index) -> pd.Series:
+    return pd.Series([theorem2(n=n, noise=NOISE) for n in rounds], rounds)
+
+
+def stays_above(runs: pd.DataFrame) -> Evidence:
+    totals = {name: paths(group, "regret") for name, group in runs.groupby("policy")}
+    bound = lower_bound(pd.Index(runs.t.unique()))
+    gain = decade_gain(bound.to_frame().T).item()
+    levels = {name: (total.mean() / bound).min() for name, total in totals.items()}
+    slopes = {name: decade_gain(total) / gain for name, total in totals.items()}
+    closest = min(slopes.values(), key=lambda slope: slope.mean())
+    return Evidence(
+        holds=min(levels.values()) >= 1 and closest.mean() >= 1,
+        measured=closest.mean(),
+        standard_error=closest.sem(),
+        slack=min(levels.values()),
+        detail="Regret over the bound is at least "
+        + ", ".join(f"{text(level)} ({name})" for name, level in levels.items())
+        + ".",
+    )
+
+
+def check_regret(runs: pd.DataFrame) -> tuple[Evidence, Evidence]:
+    return stays_above(runs[runs.policy != ORACLE]), stays_above(runs[runs.policy == ORACLE])
+
+
+def has_information(density: Callable[[np.ndarray], np.ndarray]) -> Evidence:
+    """I(ℓ) = 4·∫((√ℓ)′)², by differences."""
+    theta, step = np.linspace(-0.5, 0.5, 10**5, retstep=True)
+    information = 4 * (np.diff(np.sqrt(density(theta))) ** 2).sum() / step
+    return Evidence(
+        holds=math.isclose(information, 4 * math.pi**2, rel_tol=1e-6),
+        measured=information,
+        detail=f"I(ℓ) is {text(information / math.pi**2)}π².",
+    )
+
+
+def numbers(runs: pd.DataFrame) -> pd.DataFrame:
+    means = mean_band(runs[runs.policy != ORACLE], "regret", ["policy", "t"])
+    bound = lower_bound(pd.Index(means.t.unique(), name="t")).reset_index(name="regret")
+    return pd.concat([bound.assign(policy=BOUND), means.iloc[::-1]])[means.columns]
+
+
+def draw(table: pd.DataFrame) -> matplotlib.figure.Figure:
+    figure, (whole, close) = panels(2)
+    nearest = table[table.policy.isin([BOUND, INFORMED])]
+    for axes, part in ((whole, table), (close, nearest)):
+        curves(axes, part, x="t", y="regret", by="policy")
+        axes.set(xscale="log", xlabel="rounds, n", ylabel="Bayes regret")
+    whole.set(yscale="log", ylim=(None, 30 * table.regret.max()))
+    whole.legend(ncols=2, loc="upper left", frameon=False)
+    close.set(ylim=(0, None))
+    return figure
+
+
+CLAIMS = [
+    Claim(
+        id="gz-theorem2",
+        section="Theorem 2",
+        statement=(
+            "Every policy's regret is at least a multiple of σ²·ln n. In the proof the arms earn X "
+            "and θ, and Bayes regret is at least (σ²/4)·Σ 1/(t − 1 + 4π²σ²) for uniform X."
+        ),
+        quantity="The least ratio of a policy's regret in the last decade to the bound's growth.",
+        criterion="Each policy's mean regret and its last decade's growth reach the bound's.",
+        control="An oracle, which learns θ exactly from its first pull of the second arm.",
+        printed="θ has the density 2·cos²(πθ) on [−1/2, 1/2].",
+        chosen=(
+            "d = 1, σ = 0.25, n from 100 to 10⁵. Algorithm 1 has q = 0.1 and h = 1, and OFUL has "
+            "δ = 0.05. The informed policy knows all but θ, so that the bound bites."
+        ),
+        note=(
+            "The proof lets a policy see both arms in every round. The informed one sees the "
+            "second arm about half the time, which accounts for a factor of about 2."
+        ),
+        check=check_regret,
+        experiments=[bayes_runs],
+        figures=[
+            Figure(
+                name="gz-regret-bounds",
+                caption=(
+                    "Bayes regret above Theorem 2's lower bound, with 95% bands. On the right the "
+                    "scale is linear, so growth like ln n is a straight line."
+                ),
+                experiments=[bayes_runs],
+                numbers=numbers,
+                draw=draw,
+            )
+        ],
+    ),
+    Claim(
+        id="gz-theorem2-information",
+        section="Theorem 2",
+        statement="The prior's Fisher information I(ℓ) is 4π².",
+        quantity="I(ℓ), by quadrature.",
+        criterion="It is 4π² to six digits.",
+        control="A prior in proportion to cos⁴(πθ).",
+        check=lambda: (
+            has_information(prior_density),
+            has_information(lambda theta: 2 / 3 * prior_density(theta) ** 2),
+        ),
+    ),
+]
