@@ -1,11 +1,15 @@
 """Long runs can be watched and stopped, and take no more memory than short ones."""
 
+import itertools
 import os
 import signal
+import threading
 import tracemalloc
 
 import pytest
 from engine_tools import start_python, trace
+
+import linbandit as lb
 
 termios = pytest.importorskip("termios")
 
@@ -64,11 +68,29 @@ def test_ctrl_c_stops_a_run_which_is_silent_on_a_pipe(endless):
     assert process.communicate() == ("", "")
 
 
+def test_ctrl_c_stops_threads_that_are_still_drawing_instances():
+    drawn = itertools.count()
+
+    def means(rng):
+        if next(drawn) == 200:
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        return rng.random(2)
+
+    environment = lb.GaussianArms(means=means, noise=1)
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            trace("uniform", environment, 1, replications=20_000, threads=2)
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    assert next(drawn) < 10_000  # the size of one thread's batch
+
+
 def test_progress_shows_on_a_terminal(endless):
     screen, terminal = os.openpty()
     termios.tcsetwinsize(terminal, (24, 100))
     os.set_blocking(screen, False)
-    with open(screen, "rb", buffering=0) as display, open(terminal, "wb") as stderr:
+    with os.fdopen(screen, "rb", buffering=0) as display, os.fdopen(terminal, "wb") as stderr:
         interrupt(endless(threads=[1], wait=2.3, stderr=stderr))
         shown = display.read(4096).decode()
     assert "/16.0T" in shown and "rounds/s" in shown

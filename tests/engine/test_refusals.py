@@ -171,7 +171,7 @@ def test_a_radius_that_needs_a_bound_which_nobody_knows(environment):
         {"horizon": 10**13, "checkpoints": range(1, 10**13)},
         {
             "policies": POLICIES["per-arm"],
-            "environment": lb.GaussianArms(means=np.zeros(5000), noise=1),
+            "environment": lb.GaussianArms(means=np.zeros(3000), noise=1),
             "replications": 2,
         },
     ],

@@ -146,3 +146,12 @@ def test_known_ridge_estimates(rows, theta, estimate, order):
     environment = lb.ScriptedActions(sets=[[r] for r in rows], order=order, theta=theta, noise=0)
     table = trace(lb.Greedy(), environment, 3, debug=True, probe=lb.Estimation())
     assert table.estimation_error[2] == pytest.approx(math.dist(theta, estimate), rel=1e-14)
+
+
+def test_a_huge_feature_in_a_fixed_set():
+
+    environment = lb.FixedActions(actions=[[1e8, 2e8], [2, -1]], theta=[0, 0], noise=0)
+    with pytest.warns(RuntimeWarning, match="ridge"):
+        arms = by_replication(trace("determinant", environment, 200), "arm")
+    # The variances are 1/N and 1/(N + λ/5), so after each pair of pulls the huge action leads.
+    assert (arms == [0, 1] * 100).all()
