@@ -16,5 +16,22 @@ PAPER = Paper(
         "changes, C′ₜ is too small in one dimension, and a remark on two earlier radii fails in "
         "high dimension. Each repaired form passes."
     ),
-    modules=["figure2", "figure4", "figure5", "constant_regret"],
+    modules=[
+        "theorem1",
+        "theorem2",
+        "mixture",
+        "earlier_radii",
+        "theorem3",
+        "figure2",
+        "theorem4",
+        "figure4",
+        "theorem5",
+        "lemma6",
+        "theorem7",
+        "logarithmic_regret",
+        "constant_regret",
+        "figure5",
+        "martingales",
+        "matrices",
+    ],
 )

@@ -30,5 +30,5 @@ def lower_regret(ours: pd.Series, rival: pd.Series) -> Evidence:
 
 
 def figures(value: float) -> str:
-    """Three significant digits, written out in full."""
-    return f"{float(f'{value:.3g}'):,.10g}"
+    """Three significant digits, or a large number's whole part."""
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"

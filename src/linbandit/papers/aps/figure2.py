@@ -30,6 +30,11 @@ PRINTED = "d = 2, the unit ball, normal noise with σ = 0.1, δ = 10⁻⁴."
 CHOSEN = "λ = S = 1, θ* uniform on the circle, n = 10⁵, and 64 runs where the paper has 10."
 
 
+def widened(factor: float) -> dict[str, Any]:
+    """Settings that multiply the radius by `factor`."""
+    return SETTINGS | {"noise": factor * SETTINGS["noise"], "norm_bound": factor}
+
+
 def on_the_circle(rng: np.random.Generator) -> tuple[float, float]:
     return cos_sin(rng.random())
 
@@ -38,12 +43,12 @@ def disc() -> UnitBall:
     return UnitBall(theta=on_the_circle, noise=SETTINGS["noise"])
 
 
-@experiment(replications=64, seconds=4)
+@experiment(replications=64, seconds=3)
 def disc_runs(shard: Shard) -> pd.DataFrame:
     policies = {
         "OFUL": OFUL(**SETTINGS),
         "ConfidenceBall": OFUL(radius="dani", **SETTINGS),
-        "wide": OFUL(noise=4 * SETTINGS["noise"], delta=SETTINGS["delta"], norm_bound=4),
+        "wide": OFUL(**widened(4)),
         "never": RarelySwitchingOFUL(growth=NEVER, **SETTINGS),
     } | {name: RarelySwitchingOFUL(growth=C, **SETTINGS) for name, C in SWITCHING.items()}
     return simulate(policies, disc(), horizon=HORIZON, **shard.arguments)
@@ -107,21 +112,24 @@ def draw_regret(table: pd.DataFrame) -> matplotlib.figure.Figure:
 
 
 def saving_numbers(runs: pd.DataFrame) -> pd.DataFrame:
-    shown = runs[runs.policy.isin(SWITCHING)]
-    savings = mean_band(shown.assign(saving=shown.t / shown.updates), "saving", ["policy", "t"])
-    regret = runs.groupby(["policy", "t"]).regret.mean()
-    return savings.join((regret / regret["OFUL"]).rename("regret_over_oful"), on=["policy", "t"])
+    late = runs[runs.t >= 100]
+    oful = late[late.policy == "OFUL"].groupby("t").regret.mean()
+    shown = late[late.policy.isin(SWITCHING)]
+    ratios = shown.assign(saving=shown.t / shown.updates, cost=shown.regret / shown.t.map(oful))
+    long = ratios.melt(["policy", "t"], ["saving", "cost"], var_name="quantity")
+    return mean_band(long, "value", ["quantity", "policy", "t"])
 
 
 def draw_saving(table: pd.DataFrame) -> matplotlib.figure.Figure:
     figure, (saving, cost) = panels(2)
-    curves(saving, table, x="t", y="saving", by="policy")
+    saving.set(xscale="log", yscale="log")
+    cost.set(xscale="log", ylim=(0.95, 2.05))
+    curves(saving, table[table.quantity == "saving"], x="t", y="value", by="policy", legend=False)
+    curves(cost, table[table.quantity == "cost"], x="t", y="value", by="policy")
     saving.axhline(SAVING, color="0.4", lw=0.6)
-    saving.set(xlabel="horizon n", ylabel="OFUL's solves / solves", xscale="log", yscale="log")
-    unbanded = table.drop(columns=["low", "high"])
-    curves(cost, unbanded, x="t", y="regret_over_oful", by="policy", legend=False)
     cost.axhline(EXTRA_REGRET, color="0.4", lw=0.6)
-    cost.set(xlabel="horizon n", ylabel="mean regret / OFUL's", xscale="log")
+    saving.set(xlabel="horizon n", ylabel="OFUL's solves / solves")
+    cost.set(xlabel="horizon n", ylabel="regret / OFUL's mean regret")
     return figure
 
 
@@ -142,8 +150,9 @@ CLAIMS = [
         figures=[
             Figure(
                 name="aps-figure2",
-                caption="Figure 2: mean regret on the unit disc with 95% bands, on linear and on "
-                "logarithmic axes. Rarely switching OFUL lies almost on OFUL.",
+                caption="Figure 2: mean regret on the unit disc, on linear and on logarithmic "
+                "axes. The 95% bands are mostly thinner than the lines, and rarely switching OFUL "
+                "lies almost on OFUL.",
                 experiments=[disc_runs],
                 numbers=regret_numbers,
                 draw=draw_regret,
@@ -168,8 +177,8 @@ CLAIMS = [
         figures=[
             Figure(
                 name="aps-figure2-computation",
-                caption="What rare switching saves in solves, with 95% bands, and what it costs "
-                "in regret. The thin lines mark the paper's 350 and our allowance of 10%.",
+                caption="What rare switching saves in solves and what it costs in regret, with "
+                "95% bands. The thin lines mark the paper's 350 and our allowance of 10%.",
                 experiments=[disc_runs],
                 numbers=saving_numbers,
                 draw=draw_saving,

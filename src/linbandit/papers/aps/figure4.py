@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 SOLVES = 16
 GROWTHS = (0.2, 0.4, 0.6, 0.8, 1.0, 1.25)
-HORIZON = 100_000  # by which every run has spent its solves
+HORIZON = 30_000  # by which every run has spent its solves
 
 
 class Budget(Probe):
@@ -42,7 +42,7 @@ class Budget(Probe):
         return {name: batch.read(self, name) for name in ("rounds", "lost")}
 
 
-@experiment(replications=64, seconds=1.5)
+@experiment(replications=64, seconds=0.5)
 def budget_runs(shard: Shard) -> pd.DataFrame:
     policies = {str(C): RarelySwitchingOFUL(growth=C, **SETTINGS) for C in GROWTHS}
     runs = simulate(
@@ -90,7 +90,7 @@ CLAIMS = [
         quantity="Regret per round at the smallest C over that at the largest.",
         criterion="It falls at each step of C by more than three standard errors, and every run "
         "spends all its solves.",
-        control="The same runs with the horizon fixed, in place of the number of solves.",
+        control="The same runs with the horizon fixed at 30,000, in place of the number of solves.",
         chosen="Figure 2's problem, 16 solves, six values of C from 0.2 to 1.25, and 64 runs.",
         note="A larger C makes the same solves last longer, and regret per round falls with time.",
         check=check,

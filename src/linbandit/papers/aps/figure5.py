@@ -79,7 +79,7 @@ CLAIMS = [
         chosen="Means 0.1, 0.2, …, 1, n = 10⁶, and 32 runs where the paper has 10. The old bound "
         "is (13) with δ/d, at the current round.",
         note="The paper states its widths for 1-sub-Gaussian noise, and does not say whether the "
-        "experiment scales them.",
+        "experiment scales them. In the first few hundred rounds the old bound can do better.",
         check=check,
         experiments=[arm_runs],
         figures=[

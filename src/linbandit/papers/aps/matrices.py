@@ -1,0 +1,180 @@
+"""Lemmas 10 to 12 and Theorem 13, on the design matrices that the policies' estimator keeps."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from linbandit.bounds.aps import lemma10
+from linbandit.checks.claim import Claim, Evidence, Shard, experiment
+from linbandit.least_squares import Ridge, design_matrices
+from linbandit.papers.aps.comparing import figures
+
+ROUNDS, TOLERANCE = 12, 1e-9
+
+
+def follow(actions: np.ndarray, ridge: float) -> Iterator[dict[str, float]]:
+    """What the lemmas speak of, after each action."""
+    from scipy import linalg
+
+    d = actions.shape[1]
+    fit, before = Ridge(d, ridge=ridge), [ridge * np.eye(d)]
+    total = capped = 0.0
+    for t, x in enumerate(actions, start=1):
+        variance, earlier_log_det = fit.predict(x)[1], fit.log_det
+        total, capped = total + variance, capped + min(1, variance)
+        fit.update(x, 0.0)
+        design = design_matrices(fit.lower[None], fit.inverse_diagonal[None])[0]
+        direct = np.eye(d) + actions[:t].T @ actions[:t] / ridge
+        halfway = before[t // 2]
+        yield {
+            "t": t,
+            "total": total,
+            "capped": capped,
+            "log_det": fit.log_det,
+            "direct_log_det": np.linalg.slogdet(direct).logabsdet,
+            "last_stretch": linalg.eigvalsh(design, before[-1])[-1],
+            "last_growth": np.exp(fit.log_det - earlier_log_det),
+            "stretch": linalg.eigvalsh(design, halfway)[-1],
+            "growth": np.linalg.det(design) / np.linalg.det(halfway),
+        }
+        before.append(design)
+
+
+@experiment(seconds=0.6)
+def designs(shard: Shard) -> pd.DataFrame:
+    rng, tables = np.random.default_rng(shard.seed), []
+    for d, norm, ridge in product((1, 2, 4), (0.5, 1.0, 10.0), (0.1, 1.0, 100.0)):
+        random = rng.normal(size=(ROUNDS, d))
+        random /= np.linalg.norm(random, axis=1).max()
+        for cycles, actions in ((False, random), (True, np.resize(np.eye(d), (ROUNDS, d)))):
+            table = pd.DataFrame(follow(norm * actions, ridge))
+            tables.append(table.assign(d=d, norm=norm, ridge=ridge, cycles=cycles))
+    return pd.concat(tables, ignore_index=True)
+
+
+def at_most(left: pd.Series, right: pd.Series, equal: pd.Series | None = None) -> Evidence:
+    """Whether left ≤ right in every row, with equality in the rows that are marked `equal`."""
+    ratios = left / right
+    is_attained = equal is None or np.allclose(ratios[equal], 1, rtol=0, atol=TOLERANCE)
+    return Evidence(
+        holds=ratios.max() <= 1 + TOLERANCE and is_attained,
+        measured=ratios.max(),
+        slack=1 / ratios.max(),
+        detail=f"The largest ratio in {len(ratios):,} comparisons is {figures(ratios.max())}.",
+    )
+
+
+def largest_log_det(table: pd.DataFrame, power: float = 1) -> pd.Series:
+    return table.apply(
+        lambda row: lemma10(n=row.t, d=row.d, ridge=row.ridge, action_bound=row.norm**power), axis=1
+    )
+
+
+def check_lemma10(table: pd.DataFrame) -> tuple[Evidence, Evidence]:
+    full_cycles = table.cycles & (table.t % table.d == 0)
+    long = table[table.norm == 10]
+    return (
+        at_most(table.log_det, largest_log_det(table), full_cycles),
+        at_most(long.log_det, largest_log_det(long, 1 / 2), full_cycles[long.index]),
+    )
+
+
+def check_lemma11(table: pd.DataFrame) -> tuple[Evidence, Evidence]:
+    large_ridge = table[table.ridge >= np.maximum(1, table.norm**2)]
+
+    def all_hold(factor: float) -> Evidence:
+        sides = [
+            (table.log_det, table.direct_log_det),  # (6), with the next line
+            (table.direct_log_det, table.log_det),
+            (table.log_det, table.total),
+            (table.capped, factor * table.log_det),
+            (table.log_det, largest_log_det(table)),
+            (large_ridge.total, factor * large_ridge.log_det),
+        ]
+        left, right = (pd.concat(side, ignore_index=True) for side in zip(*sides, strict=True))
+        most = figures((table.capped / table.log_det).max())
+        detail = f"The capped sum reaches {most} times the logarithm, where {factor:g} is allowed."
+        return replace(at_most(left, right), detail=detail)
+
+    return all_hold(2), all_hold(1.4)
+
+
+def check_lemma12(table: pd.DataFrame) -> tuple[Evidence, Evidence]:
+    stretch = pd.concat([table.last_stretch, table.stretch], ignore_index=True)
+    growth = pd.concat([table.last_growth, table.growth], ignore_index=True)
+    rank_one = pd.Series(stretch.index < len(table))
+    return at_most(stretch, growth, rank_one), at_most(stretch, np.sqrt(growth), rank_one)
+
+
+@experiment(seconds=0.1)
+def perturbations(shard: Shard) -> pd.DataFrame:
+    """Each eigenvalue's distance from the middle of its interval, and the interval's half-width."""
+    rng, tables = np.random.default_rng(shard.seed), []
+    for d in (2, 3, 8):
+        draws = rng.normal(size=(2, 500, d, d))
+        matrix, change = draws + draws.swapaxes(2, 3)
+        moves = np.linalg.eigvalsh(matrix + change) - np.linalg.eigvalsh(matrix)
+        least, most = np.linalg.eigvalsh(change)[:, [0, -1]].T
+        distance = np.abs(moves.T - (least + most) / 2).max(axis=0)
+        tables.append(pd.DataFrame({"distance": distance, "reach": (most - least) / 2}))
+    return pd.concat(tables, ignore_index=True)
+
+
+def check_theorem13(table: pd.DataFrame) -> tuple[Evidence, Evidence]:
+    return at_most(table.distance, table.reach), at_most(table.distance, table.reach / 2)
+
+
+ON_DESIGNS: dict[str, Any] = {
+    "quantity": "The largest ratio of the smaller side to the larger.",
+    "chosen": "12 actions that are random or cycle through a basis; d from 1 to 4, L from 0.5 to "
+    "10, and V = λI with λ from 0.1 to 100.",
+    "experiments": [designs],
+}
+
+CLAIMS = [
+    Claim(
+        id="aps-lemma10",
+        section="Lemma 10",
+        statement="det V̄ₜ is at most (λ + tL²/d)ᵈ.",
+        criterion="It holds for log(det V̄ₜ/λᵈ) within 10⁻⁹, with equality after each full cycle.",
+        control="L in place of L², at L = 10.",
+        check=check_lemma10,
+        **ON_DESIGNS,
+    ),
+    Claim(
+        id="aps-lemma11",
+        section="Lemma 11",
+        statement="The sum of ‖Xₜ‖² in V̄ₜ₋₁⁻¹ is at least log(det V̄ₙ / det V). It is at most twice "
+        "that if its terms are capped at 1, or if V has no eigenvalue below max(1, L²).",
+        criterion="These, the bound by the trace and identity (6) all hold within 10⁻⁹.",
+        control="1.4 in place of 2.",
+        check=check_lemma11,
+        **ON_DESIGNS,
+    ),
+    Claim(
+        id="aps-lemma12",
+        section="Lemma 12",
+        statement="If A − B is positive semi-definite, xᵀAx / xᵀBx is at most det A / det B.",
+        criterion="The largest generalised eigenvalue obeys it within 10⁻⁹, with equality where "
+        "A − B has rank one. A is V̄ₜ, and B is V̄ one round earlier or at half the time.",
+        control="The square root of the determinants' ratio.",
+        check=check_lemma12,
+        **ON_DESIGNS,
+    ),
+    Claim(
+        id="aps-theorem13",
+        section="Theorem 13",
+        statement="Adding a symmetric E moves each eigenvalue by an amount between E's least and "
+        "largest eigenvalues.",
+        quantity="The largest distance from an interval's middle, over its half-width.",
+        criterion="It is at most 1, within 10⁻⁹.",
+        control="Intervals of half the width.",
+        chosen="500 pairs of random symmetric matrices for each of d = 2, 3 and 8.",
+        check=check_theorem13,
+        experiments=[perturbations],
+    ),
+]
