@@ -45,12 +45,15 @@ class Model(Component):
     def draw_into(self, theta: Lane, scale: Lane, random: Stream) -> None:
         self.fit.draw_into(theta, scale, random)
 
-    def optimistic(self, actions: Lane, radius: Lane, random: Stream) -> Lane:
-        """The action that maximises ⟨θ, x⟩ over all θ within `radius` of θ̂."""
+    def upper_bounds(self, actions: Lane, radius: Lane) -> Lane:
+        """Each action's largest ⟨θ, x⟩ over all θ within `radius` of θ̂."""
         for a in range(len(actions)):
             mean, variance = self.predict(actions, a)
             self.scores[a] = fma(radius, sqrt(variance), mean)
-        return random.argmax(self.scores[: len(actions)])
+        return self.scores[: len(actions)]
+
+    def optimistic(self, actions: Lane, radius: Lane, random: Stream) -> Lane:
+        return random.argmax(self.upper_bounds(actions, radius))
 
     def reconsider(self, due: Lane, arm: Lane, actions: Lane, radius: Lane, random: Stream) -> Lane:
         """`optimistic` where it is `due`, and elsewhere the same action as before."""
@@ -86,7 +89,7 @@ class FixedSetModel(Model):
             self.variances[a] = fma(-growth * covariance, covariance, self.variances[a])
             self.widths[a] = sqrt(self.variances[a])  # here, the roots overlap with the products
 
-    def optimistic(self, actions: Lane, radius: Lane, random: Stream) -> Lane:
+    def upper_bounds(self, actions: Lane, radius: Lane) -> Lane:
         stale = self.fit.log_det > self.refresh_above
         if any_lane(stale):
             for a in range(len(actions)):
@@ -97,7 +100,7 @@ class FixedSetModel(Model):
             self.refresh_above = where(stale, self.fit.log_det + REFRESH_GROWTH, self.refresh_above)
         for a in range(len(actions)):
             self.scores[a] = fma(radius, self.widths[a], self.means[a])
-        return random.argmax(self.scores)
+        return self.scores
 
 
 class PerArmModel(Model):

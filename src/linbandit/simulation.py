@@ -1,7 +1,6 @@
 """`simulate`: checks the request, and gathers the table."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,6 +10,7 @@ from linbandit import validation
 from linbandit.driver import Job, require_memory, run_jobs
 from linbandit.environments.base import Environment
 from linbandit.instances import Instances
+from linbandit.jit import JIT_IS_DISABLED
 from linbandit.policies.base import Policy
 from linbandit.probes import Probe
 
@@ -46,8 +46,8 @@ def simulate(
     (optimistic solves, or NaN for a policy that makes none).
     """
     named = _named(policies)
-    _check_type("environment", environment, Environment)
-    _check_type("probe", probe or Probe(), Probe)
+    validation.instance("environment", environment, Environment)
+    validation.instance("probe", probe or Probe(), Probe)
     rounds = _checkpoints(
         checkpoints, validation.whole("horizon", horizon, least=1, most=MOST_ROUNDS)
     )
@@ -59,7 +59,7 @@ def simulate(
     jobs = [
         Job(policy, instances, probe or Probe(), seed, numbers, rounds) for policy in named.values()
     ]
-    results = run_jobs(jobs, threads, validation.flag("debug", debug))
+    results = run_jobs(jobs, threads, validation.flag("debug", debug) or JIT_IS_DISABLED)
     index = {"replication": np.repeat(numbers, len(rounds)), "t": np.tile(rounds, len(numbers))}
     tables = [
         pd.DataFrame({"policy": name, **index, **columns}, copy=False)
@@ -73,22 +73,15 @@ def _cores() -> int:
     return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else psutil.cpu_count()
 
 
-def _check_type(name: str, value: Any, wanted: type) -> None:
-    if not isinstance(value, wanted):
-        is_class = isinstance(value, type) and issubclass(value, wanted)
-        hint = f": call {value.__name__}(...) to make one" if is_class else ""
-        raise TypeError(f"{name} must be an instance of {wanted.__name__}, not {value!r}{hint}")
-
-
 def _named(policies: Policy | Mapping[str, Policy]) -> Mapping[str, Policy]:
     if not isinstance(policies, Mapping):
-        _check_type("policies, unless it is a dict,", policies, Policy)
+        validation.instance("policies, unless it is a dict,", policies, Policy)
         return {type(policies).__name__: policies}
     if not policies:
         raise ValueError("policies is empty")
     for name, policy in policies.items():
-        _check_type("each key of policies", name, str)
-        _check_type(f"policies[{name!r}]", policy, Policy)
+        validation.instance("each key of policies", name, str)
+        validation.instance(f"policies[{name!r}]", policy, Policy)
     return policies
 
 

@@ -4,7 +4,7 @@ import inspect
 import math
 import numbers
 from collections.abc import Collection
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -14,7 +14,7 @@ LARGEST = 1e100  # so that squares and their sums stay finite
 def number(name: str, value: Any) -> float:
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         raise TypeError(f"{name} must be a number, not {value!r}")
-    if not abs(value) <= LARGEST:
+    if not abs(cast(float, value)) <= LARGEST:
         raise ValueError(f"{name} must be finite and at most {LARGEST:g} in size, not {value}")
     return float(value)
 
@@ -50,6 +50,13 @@ def flag(name: str, value: Any) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise TypeError(f"{name} must be True or False, not {value!r}")
     return bool(value)
+
+
+def instance(name: str, value: Any, wanted: type) -> None:
+    if not isinstance(value, wanted):
+        is_class = isinstance(value, type) and issubclass(value, wanted)
+        hint = f": call {value.__name__}(...) to make one" if is_class else ""
+        raise TypeError(f"{name} must be an instance of {wanted.__name__}, not {value!r}{hint}")
 
 
 def choice(name: str, value: Any, choices: Collection[str]) -> str:

@@ -30,3 +30,6 @@ class LinUCB(LinearPolicy):
 
     def select(self, t: int, actions: Lane) -> Lane:
         return self.model.optimistic(actions, self.alpha, self.random)
+
+    def upper_bounds(self, t: int, actions: Lane) -> Lane:
+        return self.model.upper_bounds(actions, self.alpha)

@@ -50,6 +50,9 @@ class OFUL(LinearPolicy):
         radius = self.confidence.at(t, self.model.log_det())
         return self.model.optimistic(actions, radius, self.random)
 
+    def upper_bounds(self, t: int, actions: Lane) -> Lane:
+        return self.model.upper_bounds(actions, self.confidence.at(t, self.model.log_det()))
+
 
 def radius_for(policy: OFUL, problem: Problem) -> radii.Radius | radii.UsersRadius:
     check_action_bound(policy, problem.action_bound or 0.0)

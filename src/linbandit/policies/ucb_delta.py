@@ -55,8 +55,11 @@ class UCBDelta(Policy):
         form = GrowingBounds if self.width in LEVELS else LastingBounds
         self.bounds = form(self, problem.arms)
 
+    def upper_bounds(self, t: int, actions: Lane) -> Lane:
+        return self.bounds.at(t)
+
     def select(self, t: int, actions: Lane) -> Lane:
-        return self.random.argmax(self.bounds.at(t))
+        return self.random.argmax(self.upper_bounds(t, actions))
 
     def update(self, actions: Lane, arm: Lane, reward: Lane) -> None:
         pulls, total = self.pulls[arm] + 1.0, self.totals[arm] + reward

@@ -1,0 +1,1 @@
+"""Playing a policy round by round, from Python."""
