@@ -1,11 +1,12 @@
 """An environment's instance in each replication."""
 
+from threading import Event
+
 import numpy as np
 
 from linbandit.environments.base import Environment
 from linbandit.game import problem_of, started
-from linbandit.jit import Batch, Layout
-from linbandit.jit.layout import Role
+from linbandit.jit import Batch, Layout, Role
 from linbandit.random import Purpose, instance_generator
 
 
@@ -21,11 +22,15 @@ class Instances:
         self.problem = problem_of(self.template)
         self._layout = Layout(self.template)
 
-    def load(self, batch: Batch, replications: range) -> None:
-        """Give each replication of the batch its own instance."""
+    def load(self, batch: Batch, replications: range, stopped: Event) -> None:
+        """Give each replication of the batch its own instance, unless the run is `stopped`."""
         if not self._vary:
             return
-        drawn = [self._leaves(replication) for replication in replications]
+        drawn = []
+        for replication in replications:
+            if stopped.is_set():
+                return
+            drawn.append(self._leaves(replication))
         for leaf, values in zip(
             self._layout.leaves.values(), zip(*drawn, strict=True), strict=True
         ):

@@ -8,10 +8,13 @@ import copy
 from typing import Any, Protocol
 
 import numpy as np
+from numba.core import config
 from numpy.typing import ArrayLike
 
 from linbandit.jit.kernels import Kernel
 from linbandit.jit.layout import Component, Layout, Leaf, Role
+
+JIT_IS_DISABLED = bool(config.DISABLE_JIT)  # Numba's own switch for debugging
 
 
 class Batch(Protocol):

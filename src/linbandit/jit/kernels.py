@@ -18,7 +18,7 @@ from linbandit.jit.blocks import WORD
 from linbandit.jit.components import Instance, Mode, pointers
 from linbandit.jit.lanes import I64
 from linbandit.jit.layout import Layout
-from linbandit.jit.steps import Build, CompileError, is_users, step
+from linbandit.jit.steps import Build, CompileError, admit, is_users
 
 
 @dataclass(frozen=True)
@@ -41,8 +41,7 @@ def compile_kernel(layout: Layout, width: int, *, fixed_sizes: bool) -> Kernel:
     if code.digest not in _kernels:
         users = list(filter(is_users, code.functions))
         if users:
-            for function in users:
-                step(function)
+            admit(users)
             _kernels[code.digest] = _compile_users(layout, width, table, code.digest)
         else:
             compiled = cache.load(code.digest)

@@ -30,7 +30,7 @@ class Component:
 
 def shared(values: ArrayLike, dtype: type = float) -> np.ndarray:
     """A read-only copy, which all replications share."""
-    array = np.array(values, dtype=dtype, order="C")
+    array: np.ndarray = np.array(values, dtype=dtype, order="C")
     array.flags.writeable = False
     return array
 

@@ -4,7 +4,7 @@ import contextlib
 import inspect
 import linecache
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from types import FunctionType
 from typing import Any, ClassVar, TypeVar
 
@@ -29,10 +29,17 @@ def is_users(function: Callable[..., Any]) -> bool:
 
 def step(function: Function) -> Function:
     """Let compiled steps call this function. From Python it stays an ordinary one."""
-    if not hasattr(function, "_is_step"):
-        vars(function)["_is_step"] = True
-        infer_global(function, Step(function))
+    infer_global(function, Step(function))
     return function
+
+
+def admit(functions: Iterable[FunctionType]) -> None:
+    """Make steps of a user's helper functions, unless Numba already knows them."""
+    context = cpu_target.typing_context
+    context.refresh()
+    for function in functions:
+        if context._get_global_type(function) is None:
+            infer_global(function, Step(function))
 
 
 class Step(types.Callable, types.Dummy):
@@ -50,6 +57,13 @@ class Step(types.Callable, types.Dummy):
         visible = parameters.replace(
             parameters=[*parameters.parameters.values()][len(self.bound) :]
         )
+        try:
+            visible.bind(*arguments, **keywords)
+        except TypeError:
+            if is_users(self.function):  # Numba reports the others, at the caller's line
+                count = len(self.bound) + len(arguments) + len(keywords)
+                line = self.function.__code__.co_firstlineno
+                raise _at_line(self.function, line, f"it must take {count} arguments") from None
         kinds = typing.fold_arguments(
             visible,
             arguments,
