@@ -18,11 +18,12 @@ from linbandit.probes import Probe
 
 Columns = dict[str, np.ndarray]
 
-# None of these four changes a result.
+# None of these changes a result.
 WIDTH = 8
 CHUNK_SECONDS = 0.05
 BATCH_BYTES = 2**23
-FIXED_SIZES_ABOVE = 10**9  # rounds times words of state: beyond it, a kernel of its own pays
+SMALL_STATE = 128  # words
+FIXED_SIZES_ABOVE = 4 * 10**9  # rounds times words of state: beyond it, a kernel of its own pays
 
 BYTES_PER_ROW = 200  # of the table, with its copies while it is assembled
 
@@ -62,7 +63,10 @@ class Job:
         if debug:
             return [(self.replications, lambda: InterpretedBatch(self.layout, count))]
         is_long = self.rounds * self.layout.size > FIXED_SIZES_ABOVE
-        kernel = compile_kernel(self.layout, self.width, fixed_sizes=is_long)
+        # A small state is bound by waiting for results, which twice the lanes help to hide.
+        is_wide = is_long and self.layout.size <= SMALL_STATE and count >= 2 * WIDTH * threads
+        width = 2 * WIDTH if is_wide else self.width
+        kernel = compile_kernel(self.layout, width, fixed_sizes=is_long)
         groups = -(-count // kernel.width)
         most_groups = max(1, BATCH_BYTES // (8 * kernel.width * self.layout.size))
         size = kernel.width * min(most_groups, -(-groups // threads))
@@ -71,7 +75,7 @@ class Job:
 
     def play(self, replications: range, allocate: Callable[[], Batch], clock: "_Clock") -> Columns:
         game, batch = self.game, allocate()
-        self.instances.load(batch, replications)
+        self.instances.load(batch, replications, clock.stopped)
         for stream in (game.environment.random, game.noise.random, game.policy.random):
             stream.seed(batch, self.seed, replications)
         columns: Columns = {}

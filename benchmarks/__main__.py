@@ -1,0 +1,24 @@
+"""Prints the tables of docs/performance.md. Name some parts to run only those."""
+
+import argparse
+import os
+import platform
+
+from llvmlite import binding
+
+from benchmarks import comparison, scaling
+
+ON_ONE_CORE = [comparison.rivals, scaling.single, scaling.dimension, scaling.switching]
+PARTS = {f.__name__: f for f in [*ON_ONE_CORE, scaling.threads, scaling.horizon, scaling.startup]}
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
+names = parser.parse_args().parts or list(PARTS)
+if unknown := set(names) - set(PARTS):
+    parser.error(f"no part is named {', '.join(sorted(unknown))}")
+
+cores = os.sched_getaffinity(0)
+print(f"{binding.get_host_cpu_name()}, {len(cores)} cores, Python {platform.python_version()}")
+for name in names:
+    os.sched_setaffinity(0, {max(cores)} if PARTS[name] in ON_ONE_CORE else cores)
+    PARTS[name]()

@@ -1,0 +1,1 @@
+"""Other ways to play the workloads. Each maps (horizon, replications) to final regrets."""

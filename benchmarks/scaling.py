@@ -1,0 +1,103 @@
+"""How linbandit's cost grows with threads, horizon and dimension, and what it costs to start."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from functools import partial
+
+import linbandit as lb
+from benchmarks.rivals import scalar_numba
+from benchmarks.timing import interleaved, show, spread, timed
+from benchmarks.workloads import DELTA, GAMES, NOISE, OFUL, fixed_actions, play
+
+_MEASURE = """
+import json, resource, sys, time
+from benchmarks.workloads import *
+game, horizon = eval(sys.argv[1]), int(sys.argv[2])
+play(game, 10, 8)
+began = time.perf_counter()
+play(game, horizon, 8)
+print(json.dumps([time.perf_counter() - began, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss]))
+"""
+
+
+def _in_new_process(game, horizon, cache):
+    """The seconds of the whole process, those of the run alone, and the peak memory in MB."""
+    command = [sys.executable, "-c", _MEASURE, game, str(horizon)]
+    environment = os.environ | {"LINBANDIT_CACHE": cache}
+    whole, output = timed(partial(subprocess.check_output, env=environment), command)
+    seconds, kilobytes = json.loads(output)
+    return whole, seconds, kilobytes / 1024
+
+
+def _warm(runs):
+    for run in runs.values():
+        timed(*run)
+    return interleaved(runs)
+
+
+def threads():
+    rows = []
+    for name, game in GAMES.items():
+        times = _warm({n: (partial(play, game, threads=n), 10**6, 64) for n in (1, 2)})
+        rows.append({"": name, "two threads over one": spread(times[1] / times[2])})
+    show("Speed on two threads", rows)
+
+
+def single():
+    rows, horizon = [], 10**6
+    for name, game in GAMES.items():
+        ours = partial(play, game), 64 * horizon, 1
+        times = _warm({"ours": ours, "loop": (scalar_numba.PLAYERS[name], 8 * horizon, 1)})
+        rows.append({"": name, "time over the scalar loop's": spread(times.ours / times.loop)})
+    show("A single replication", rows)
+
+
+def horizon():
+    rows = []
+    with tempfile.TemporaryDirectory() as cache:
+        for rounds in (10**7, 10**6, 10**7, 10**8):  # the first fills the cache
+            _, seconds, megabytes = _in_new_process("GAMES['W1']", rounds, cache)
+            pace = f"{1e9 * seconds / rounds / 8:.1f}"
+            rows.append({"horizon": f"{rounds:,}", "ns a round": pace, "MB": f"{megabytes:.0f}"})
+    show("W1 with 8 replications", rows[1:])
+
+
+def dimension():
+    sizes = (8, 16, 32, 64, 128)
+    runs = {d: (partial(play, (OFUL, fixed_actions(d))), 2 * 10**8 // d**2, 8) for d in sizes}
+    with tempfile.TemporaryDirectory() as cache:
+        first = {d: _in_new_process(f"OFUL, fixed_actions({d})", 10, f"{cache}/{d}") for d in sizes}
+    times = _warm(runs)
+    rows = [
+        {
+            "d": d,
+            "ns a round": f"{times[d].median():,.0f}",
+            "time/d² over that at d = 8": spread(times[d] / d**2 / (times[8] / 64)),
+            "first call, s": f"{first[d][0]:.1f}",
+        }
+        for d in sizes
+    ]
+    show("W2 in other dimensions", rows)
+
+
+def startup():
+    rows = []
+    for name in GAMES:
+        with tempfile.TemporaryDirectory() as cache:
+            cold, warm = (_in_new_process(f"GAMES['{name}']", 1000, cache)[0] for _ in range(2))
+        rows.append({"": name, "empty cache, s": f"{cold:.1f}", "warm cache, s": f"{warm:.1f}"})
+    show("A new process that imports linbandit and simulates", rows)
+
+
+def switching():
+    rows, rarely = [], lb.RarelySwitchingOFUL(noise=NOISE, delta=DELTA, growth=0.1)
+    for d, replications in ((2, 512), (8, 8)):
+        ball = lb.UnitBall(theta=[d**-0.5] * d, noise=NOISE)
+        times = _warm({p: (partial(play, (p, ball)), 10**5, replications) for p in (OFUL, rarely)})
+        solves = lb.simulate(rarely, ball, horizon=10**5, replications=64, checkpoints=[]).updates
+        saving = spread(times[OFUL] / times[rarely])
+        rows.append({"d": d, "in solves": f"{10**5 / solves.mean():.0f}", "in seconds": saving})
+    show("What rarely switching saves on the unit ball, with C = 0.1 and n = 100,000", rows)
