@@ -169,6 +169,17 @@ def test_forced_sampling_on_singular_designs(covariates, compared):
     assert_follows(policy, trace(policy, environment, 50, debug=True), compared=compared)
 
 
+def test_forced_sampling_rules_out_an_arm_at_exactly_half_of_h(compared):
+    def first_choice(h):  # when all samples so far are forced ones
+        compared.clear()
+        trace(dataclasses.replace(POLICIES["forced"], h=h), "covariates", 20, debug=True)
+        return compared[min(compared)]
+
+    gap = np.ptp(first_choice(1e9))
+    assert np.isfinite(first_choice(2 * gap * (1 + 1e-9))).sum() == 2
+    assert np.isfinite(first_choice(2 * gap * (1 - 1e-9))).sum() == 1
+
+
 @pytest.mark.parametrize("arms", [2, 3, 5])
 @pytest.mark.parametrize("q", [0.02, 0.1, 0.5, 1.0, 1.2, 3.0])
 @pytest.mark.parametrize("d", [1, 12])
