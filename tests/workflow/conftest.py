@@ -68,7 +68,8 @@ def _unrun(tmp_path_factory):
     root = tmp_path_factory.mktemp("project")
     for name in ("Snakefile", "profiles"):
         shutil.copy(CHECKOUT / name, root, follow_symlinks=False)
-    shutil.copytree(CHECKOUT / "workflow", root / "workflow")
+    for name in ("workflow", "tests/mutants"):
+        shutil.copytree(CHECKOUT / name, root / name)
     package = root / "src/linbandit"
     shutil.copytree(
         CHECKOUT / "src/linbandit", package, symlinks=True, ignore=shutil.ignore_patterns("papers")

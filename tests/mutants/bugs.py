@@ -1,0 +1,49 @@
+"""Plausible bugs, by name: the file, its text, and what replaces that."""
+
+RADII, RANDOM, FIT = "radii.py", "random.py", "least_squares.py"
+OFUL, SWITCHING = "policies/oful.py", "policies/rarely_switching.py"
+UCB, FORCED = "policies/ucb_delta.py", "policies/forced_sampling.py"
+
+BUGS = {
+    "oful-is-greedy": (OFUL, "optimistic(actions, radius,", "optimistic(actions, 0.0 * radius,"),
+    "oful-width-is-variance": ("models.py", "fma(radius, sqrt(variance),", "fma(radius, variance,"),
+    "ball-stops-before-newton": ("ball.py", "total > 1.0 + NEGLIGIBLE", "total > 1e9"),
+    "switching-doubles-log-growth": (
+        SWITCHING,
+        "log_det + self.log_growth",
+        "log_det + 2.0 * self.log_growth",
+    ),
+    "switching-forgets-threshold": (
+        SWITCHING,
+        "log_det + self.log_growth",
+        "self.log_growth + 0.0 * log_det",
+    ),
+    "switching-freezes-no-radius": (SWITCHING, "actions, self.radius,", "actions, 0.0,"),
+    "radius-without-bias": (RADII, "2.0 * c.log_confidence) + c.bias", "2.0 * c.log_confidence)"),
+    "radius-without-log-det": (RADII, "c.noise * sqrt(log_det +", "c.noise * sqrt(0.0 * log_det +"),
+    "radius-bias-without-root": (RADII, "math.sqrt(ridge) * norm_bound", "ridge * norm_bound"),
+    "dani-64-for-128": (RADII, "128.0 * c.d", "64.0 * c.d"),
+    "ucb-width-without-log-pulls": (UCB, " + positive_log(1.0 + pulls)", ""),
+    "ucb-without-union": (UCB, "log(arms / policy.delta)", "log(1 / policy.delta)"),
+    "ucb-subtracts-width": (UCB, "fma(self.noise, self_", "fma(-self.noise, self_"),
+    "hoeffding-ignores-t": (UCB, "log(2.0 * t)", "log(2.0 + 0.0 * t)"),
+    "forced-margin-is-h": (FORCED, "- 0.5 * self.h", "- self.h"),
+    "forced-ignores-full-fit": (FORCED, "dot(self.full_fits[i]", "dot(self.forced_fits[i]"),
+    "schedule-starts-one-early": (
+        FORCED,
+        "float(separation_index(q, arms))",
+        "float(separation_index(q, arms) - 1)",
+    ),
+    "schedule-rounds-up": (
+        FORCED,
+        "floor(exp(self.q * self.s))",
+        "floor(exp(self.q * self.s)) + 1",
+    ),
+    "startup-ignores-nu": (FORCED, "max(separation_index(q, arms), d + 1)", "d + 1"),
+    "ridge-upside-down": (FIT, '1.0 / validation.positive("ridge"', 'validation.positive("ridge"'),
+    "log-det-halved": (FIT, "+= positive_log(growth)", "+= 0.5 * positive_log(growth)"),
+    "estimate-not-shortest": (FIT, "self.nullity > 0.0, self.unseen[j]", "False, self.unseen[j]"),
+    "normal-variance-halved": (RANDOM, "sqrt(-2.0 * positive_log", "sqrt(-1.0 * positive_log"),
+    "normals-repeat": (RANDOM, "radius * cos, radius * sin", "radius * cos, radius * cos"),
+    "ties-go-to-first": (RANDOM, "floor(self.tie_breaker(0) * leaders)", "0.0 * leaders"),
+}
