@@ -1,0 +1,223 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import linbandit as lb
+from linbandit.cli import main
+from linbandit.data.reading import Form, read_table
+from linbandit.probes import Trace
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "offers.csv"
+OFFERS = pd.read_csv(EXAMPLE)
+CLEAN = EXAMPLE.read_text()
+
+
+def notes(frame, label="offer"):
+    return "\n".join(lb.Dataset(frame, label=label).notes)
+
+
+def test_each_replication_meets_every_row_once_and_regret_counts_errors():
+    dataset = lb.Dataset(OFFERS[:30], label="offer")
+    runs = lb.simulate(
+        lb.Uniform(), dataset, horizon=30, replications=2, checkpoints=range(1, 31), probe=Trace()
+    )
+    orders = []
+    for _, run in runs.groupby("replication"):
+        shown = np.array([actions[0, : dataset.features.shape[1]] for actions in run.actions])
+        order = (shown[:, None] == dataset.features).all(axis=2).argmax(axis=1)
+        is_right = np.array(dataset.classes)[run.arm] == OFFERS.offer.to_numpy()[order]
+        assert sorted(order) == list(range(30))
+        assert list(run.reward) == list(is_right)
+        assert list(run.regret) == list(np.cumsum(~is_right))
+        orders.append(list(order))
+    assert orders[0] != orders[1]
+
+
+def test_a_horizon_beyond_the_rows_is_refused():
+    dataset = lb.Dataset(OFFERS, label="offer")
+    assert len(dataset) == dataset.rows == 400
+    with pytest.raises(ValueError, match="horizon must be at most the dataset's 400 rows"):
+        lb.simulate(lb.Greedy(), dataset, horizon=401)
+
+
+def test_integer_labels_give_the_result_of_letters():
+    numbered = OFFERS.assign(offer=OFFERS.offer.map({"books": 3, "games": 1, "travel": 2}))
+    first, second = (
+        lb.simulate(lb.Greedy(), lb.Dataset(frame, label="offer"), horizon=400, replications=2)
+        for frame in (OFFERS, numbered)
+    )
+    pd.testing.assert_frame_equal(first, second)
+
+
+def test_the_oracle_is_least_squares_on_the_users_own_columns():
+    frame = OFFERS[["spend", "visits", "offer"]]
+    raw, rewards = frame.iloc[:, :2].to_numpy(), pd.get_dummies(frame.offer).to_numpy(float)
+    for scaling, x in [
+        ("standard", np.c_[np.ones(400), raw]),
+        ("unit-rows", raw / np.hypot(*raw.T)[:, None]),
+    ]:
+        wrong = (x @ np.linalg.solve(x.T @ x, x.T @ rewards)).argmax(1) != rewards.argmax(1)
+        assert lb.Dataset(frame, label="offer", scaling=scaling).oracle_error_rate() == wrong.mean()
+
+
+def test_units_and_a_wild_value_leave_the_other_features_alone():
+    wild = OFFERS.assign(spend=1e6 * OFFERS.spend + 5)
+    wild.loc[wild.spend.idxmax(), "spend"] = 1e20
+    clean, changed = (lb.Dataset(frame, label="offer").features for frame in (OFFERS, wild))
+    assert (~np.isclose(clean, changed)).sum() == 1
+
+
+def test_awkward_columns_are_used_or_left_out_and_named():
+    frame = OFFERS.assign(
+        name=[f"customer {i}" for i in range(400)],
+        same=1,
+        empty=np.nan,
+        double=2 * OFFERS.spend,
+        number=np.arange(400),
+        doors=["2", "4", "more", "?"] * 100,
+    )
+    text = notes(frame)
+    assert "400 rows, all used" in text
+    assert "Left out, as identifiers: 'id'." in text
+    assert "Left out, as identifiers or free text: 'name'." in text
+    assert "Left out, as constant or empty: 'same', 'empty'." in text
+    assert "get the median and an indicator: 'age'." in text
+    assert "form a category: 'doors'." in text
+    assert "rising like an identifier, which can give the class away: 'number'." in text
+    assert "12 features, of rank 11" in text
+
+
+def test_numbers_held_as_text_and_nullable_numbers_are_numbers():
+    expected = lb.Dataset(OFFERS, label="offer").features
+    as_text = OFFERS.assign(age=OFFERS.age.astype(object).fillna("?").astype(str))
+    for frame in (as_text, OFFERS.convert_dtypes()):
+        assert np.array_equal(lb.Dataset(frame, label="offer").features, expected)
+
+
+@pytest.mark.parametrize(
+    ("frame", "label", "cause"),
+    [
+        (OFFERS, "Offer", "'Offer' is not among the columns: 'id', 'age'"),
+        (OFFERS, "spend", "looks continuous"),
+        (OFFERS[:0], "offer", "no rows"),
+        (OFFERS.assign(offer="books"), "offer", "one class only"),
+        (OFFERS.assign(offer=OFFERS.offer.mask(OFFERS.id == 8)), "offer", "missing in row 7"),
+        (OFFERS.assign(spend=OFFERS.spend.mask(OFFERS.id == 8, np.inf)), "offer", "inf in row 7"),
+        (OFFERS[["id", "offer"]], "offer", "no column beside 'offer' can be a feature"),
+        (OFFERS.rename(columns={"age": "spend"}), "offer", "more than one column is called"),
+        (
+            OFFERS.assign(offer=OFFERS.id % 100, town=(OFFERS.id % 150).astype("category")),
+            "offer",
+            "above the limit of 10,000: leave out columns, such as 'town'",
+        ),
+    ],
+)
+def test_an_unfit_table_is_refused(frame, label, cause):
+    with pytest.raises(ValueError, match=cause):
+        lb.Dataset(frame, label=label)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def features_and_answers(content, label="offer", ignore=("1",), **form):
+        file = tmp_path / "table.csv"
+        file.write_bytes(content if isinstance(content, bytes) else content.encode())
+        table = read_table(file, label, Form(**form), ignore)
+        dataset = lb.Dataset(table.frame, label=table.label)
+        return np.c_[dataset.features, dataset.answers].tolist()
+
+    return features_and_answers
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN.replace(",", ";"),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", " , "),
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", ",\n"),
+        CLEAN.replace(",,", ",NA,"),
+        "\ufeff" + CLEAN,
+        "\n\n" + CLEAN.replace("\n7,", "\n\n,,,,,\n7,") + "\n\n",
+    ],
+    ids=["semicolons", "tabs", "spaces", "crlf", "trailing comma", "NA", "bom", "blank rows"],
+)
+def test_other_spellings_give_the_clean_result(read, content):
+    assert read(content) == read(CLEAN)
+
+
+GROUPED = OFFERS.assign(spend=OFFERS.spend.map("{:,.2f}".format)).to_csv(index=False)
+
+
+@pytest.mark.parametrize(
+    ("content", "flag", "form"),
+    [
+        (CLEAN.replace(",", ";").replace(".", ","), "--decimal", {"decimal": ","}),
+        (GROUPED, "--thousands", {"thousands": ","}),
+        ("Offers in May\n\n" + CLEAN, "--skip-rows", {"skip_rows": 1}),
+        ("Offers in May,,,,,\n" + CLEAN, "--skip-rows", {"skip_rows": 1}),
+        (CLEAN.replace(",", ":"), "--separator", {"separator": ":"}),
+        (CLEAN.encode("utf-16"), "--encoding", {"encoding": "utf-16"}),
+        (CLEAN.replace("coast", "côte").encode("cp1252"), "--encoding", {"encoding": "cp1252"}),
+    ],
+    ids=["decimal comma", "thousands", "title", "padded title", "colons", "utf-16", "cp1252"],
+)
+def test_a_doubtful_file_names_the_flag_that_mends_it(read, content, flag, form):
+    with pytest.raises(ValueError, match=flag):
+        read(content)
+    assert read(content, **form) == read(CLEAN)
+
+
+def test_a_file_without_a_header_keeps_its_first_row(read):
+    headless = CLEAN.partition("\n")[2]
+    assert read(headless, label="6") == read(CLEAN, label="6") == read(CLEAN)
+    with pytest.raises(ValueError, match="first row is read as data, so give a column's number"):
+        read(headless, label=OFFERS.offer[0])
+    letters = "e,x,s\np,b,s\ne,x,y\np,b,y\n"
+    assert len(read(letters, label="1", ignore=())) == 4
+
+
+def test_a_header_of_numbers_is_not_guessed(read):
+    content = "0,1,2\n" + "".join(f"{i / 7},{i % 5},{i % 2}\n" for i in range(20))
+    with pytest.raises(ValueError, match="Pass --header or --no-header"):
+        read(content, label="2", ignore=())
+    assert len(read(content, label="2", ignore=(), header=True)) == 20
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "no rows to read"),
+        (CLEAN + "401,30\n", "row 402 of .* has fewer than the 6 cells"),
+        (CLEAN + "401,30,5,5,north,books,more\n", "line 402"),
+        (CLEAN + "401,old,5,5,north,books\n", "'age' holds numbers, but row 402 has 'old'"),
+        (CLEAN + "401,30,5,5,north,\n", "missing in row 402"),
+        (CLEAN + '401,30,5,5,"north,books\n402,30,5,5,north,books\n', "not one table"),
+    ],
+    ids=["empty", "short", "long", "word", "no label", "open quote"],
+)
+def test_a_damaged_row_is_named_and_never_dropped(read, content, cause):
+    with pytest.raises(ValueError, match=cause):
+        read(content)
+
+
+def test_compare_writes_its_results_and_spares_the_users_files(tmp_path, capsys):
+    command = ["compare", str(EXAMPLE), "--label=offer", f"--out={tmp_path}", "--shuffles=16"]
+    (tmp_path / "notes.txt").write_text("mine")
+    assert main(command) == main([*command, "--seed=1"]) == 0
+    assert "400 rows, all used" in capsys.readouterr().out
+    summary = pd.read_csv(tmp_path / "summary.csv", index_col="policy")
+    assert list(summary) == ["error_rate", "standard_error"]
+    rates = summary.error_rate
+    assert rates["oracle"] < rates["LinUCB"] < 0.3
+    assert rates["Uniform"] == pytest.approx(2 / 3, abs=0.03)
+    assert (tmp_path / "error_rate.png").read_bytes().startswith(b"\x89PNG")
+
+    (tmp_path / "summary.csv").write_text("edited")
+    assert main(command) == 2
+    assert "summary.csv would be replaced" in capsys.readouterr().err
+    assert (tmp_path / "summary.csv").read_text() == "edited"
+    assert (tmp_path / "notes.txt").read_text() == "mine"
