@@ -147,7 +147,7 @@ def _parser() -> argparse.ArgumentParser:
         "--header", action=argparse.BooleanOptionalAction, help="whether the first row holds names"
     )
     compare.add_argument("--separator", metavar="S", help="between columns, such as ';' or tab")
-    compare.add_argument("--decimal", default=".", metavar="D", help="the decimal mark: . or ,")
+    compare.add_argument("--decimal", metavar="D", help="the decimal mark: . or ,")
     compare.add_argument("--thousands", metavar="T", help="the mark between groups of digits")
     compare.add_argument("--encoding", default="utf-8", metavar="E", help="default: utf-8")
     compare.add_argument(

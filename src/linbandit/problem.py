@@ -27,7 +27,7 @@ class Problem:
     action_bound: float | None = None  # L, the largest norm of an action, where it is known
 
 
-@dataclass_transform(kw_only_default=True, eq_default=False)
+@dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(dataclasses.field,))
 class Configured(Component):
     """Annotated class attributes are keyword-only parameters, as in a dataclass."""
 

@@ -78,7 +78,9 @@ def test_awkward_columns_are_used_or_left_out_and_named():
         number=np.arange(400),
         doors=["2", "4", "more", "?"] * 100,
     )
+    frame.loc[0, "offer"] = "Books"
     text = notes(frame)
+    assert "Classes with one row only, which may be slips: 'Books'." in text
     assert "400 rows, all used" in text
     assert "Left out, as identifiers: 'id'." in text
     assert "Left out, as identifiers or free text: 'name'." in text
@@ -169,6 +171,16 @@ def test_a_doubtful_file_names_the_flag_that_mends_it(read, content, flag, form)
     with pytest.raises(ValueError, match=flag):
         read(content)
     assert read(content, **form) == read(CLEAN)
+
+
+def test_points_that_may_mark_thousands_are_not_guessed(read):
+    whole = OFFERS.assign(spend=OFFERS.spend.astype(int)).convert_dtypes()
+    content = whole.assign(spend=whole.spend.map("{:,}".format)).to_csv(index=False, sep=";")
+    content = content.replace(",", ".")
+    with pytest.raises(ValueError, match="may mark thousands"):
+        read(content)
+    assert read(content, decimal=",", thousands=".") == read(whole.to_csv(index=False))
+    assert read(content, decimal=".") != read(whole.to_csv(index=False))
 
 
 def test_a_file_without_a_header_keeps_its_first_row(read):

@@ -5,6 +5,7 @@ import inspect
 import runpy
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -43,15 +44,15 @@ def audit(
     given = {name: value for name, value in options.items() if value is not None}
     if isinstance(subject, type) and issubclass(subject, Policy):
         subject = _built(subject, given)
-    run: Callable[..., Report]
     kind: Any
     if isinstance(subject, Policy):
-        kind, run, stated = policy, policy.audit_policy, stated_by(subject)
+        kind, run, stated = policy, partial(policy.audit_policy, subject), stated_by(subject)
         # Gaps far below the noise would need a longer horizon.
         scale = validation.number("noise", {**stated, **given}.get("noise", 0))
         setting = setting_for(given, stated, policy.DEFAULTS | {"norm_bound": max(1.0, scale)})
     elif inspect.isfunction(subject):
-        kind, run, setting = radius, radius.audit_radius, setting_for(given, {}, radius.DEFAULTS)
+        kind, run = radius, partial(radius.audit_radius, subject)
+        setting = setting_for(given, {}, radius.DEFAULTS)
     else:
         raise TypeError(
             "an audit takes a plain function f(t, d, log_det), a Policy or a Policy class, "
@@ -66,7 +67,7 @@ def audit(
     }
     if out is not None:
         folders.prepare(Path(out), FILES)
-    report = run(subject, setting, **sizes)
+    report = run(setting, **sizes)
     if out is not None:
         report.write(out)
     return report

@@ -42,6 +42,8 @@ def encode(frame: pd.DataFrame, label: Hashable, scaling: str) -> Encoded:
         kept.append(column)
         for treatment in _treatments(column):
             treated[treatment].append(name)
+    if lone := [c for c, n in zip(classes, np.bincount(answers), strict=True) if n == 1]:
+        treated["Classes with one row only, which may be slips"] = lone
     notes = [f"{treatment}: {listed(names)}." for treatment, names in treated.items()]
     if not kept:
         raise ValueError(" ".join([f"no column beside {label!r} can be a feature.", *notes]))

@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from linbandit import validation
-from linbandit.data.columns import is_missing_number, numbers_in, typed
+from linbandit.data.columns import is_missing_number, numbers_in, refuse_doubtful_points, typed
 from linbandit.data.encoding import listed
 
 SAMPLE_ROWS = 20
@@ -22,17 +22,17 @@ class Form:
 
     header: bool | None = None
     separator: str | None = None
-    decimal: str = "."
+    decimal: str | None = None
     thousands: str | None = None
     encoding: str = "utf-8"
     skip_rows: int = 0
 
     def __post_init__(self) -> None:
-        validation.choice("--decimal", self.decimal, [".", ","])
+        decimal = validation.choice("--decimal", self.decimal or ".", [".", ","])
         validation.whole("--skip-rows", self.skip_rows, least=0)
         if self.thousands is not None:
-            marks = [mark for mark in ",. '’" if mark != self.decimal]
-            validation.choice(f"with --decimal {self.decimal} --thousands", self.thousands, marks)
+            marks = [mark for mark in ",. '’" if mark != decimal]
+            validation.choice(f"with --decimal {decimal} --thousands", self.thousands, marks)
 
 
 @dataclass(frozen=True)
@@ -66,11 +66,11 @@ def read_table(file: Path, label: str, form: Form, ignore: Sequence[str] = ()) -
     ignored = {_position("--ignore", name, names, naming) for name in ignore}
     if target in ignored:
         raise ValueError(f"--ignore names the label, {names[target]!r}")
-    columns = [
-        typed(cells[i].rename(name), form.decimal, form.thousands)
-        for i, name in enumerate(names)
-        if i not in ignored
-    ]
+    texts = [cells[i].rename(name) for i, name in enumerate(names) if i not in ignored]
+    if separator != "," and form.decimal is None:
+        for text in texts:
+            refuse_doubtful_points(text)
+    columns = [typed(text, form.decimal, form.thousands) for text in texts]
     header = "a header" if has_header else "no header, so they are numbered from 1"
     notes = [f"Read {file}: {len(names)} columns separated by {separator!r}, with {header}."]
     if is_blank.any():
