@@ -99,3 +99,9 @@ def test_the_mixed_likelihood_ratio_is_one_over_delta_on_the_mixture_radius():
         return prior * exp((shift * noise_sum - n * shift**2 / 2) / noise**2)
 
     assert integrate.quad(weighted_ratio, -5, 5)[0] == pytest.approx(e)
+
+
+def test_the_other_counterexamples_of_the_errata_are_below_the_first_rounds_regret():
+    decoy = {"d": 2, "delta": 0.01}
+    assert aps.theorem3(n=10, noise=0, norm_bound=0.001, action_bound=1000, **decoy) < 0.9
+    assert 64 / 16 * aps.theorem5(n=1000, gap=0.9, noise=0.001, **decoy) < 0.9

@@ -1,5 +1,7 @@
 """Comparisons between policies that met the same draws."""
 
+import math
+
 import pandas as pd
 
 from linbandit.checks.claim import Evidence
@@ -13,6 +15,8 @@ def final(runs: pd.DataFrame, value: str = "regret") -> pd.DataFrame:
 
 def ratio_of_means(top: pd.Series, bottom: pd.Series) -> tuple[float, float]:
     """The ratio for paired runs, and its standard error by the delta method."""
+    if not bottom.mean():  # as where a user gives all arms one mean
+        return math.nan, math.nan
     ratio = top.mean() / bottom.mean()
     return ratio, (top - ratio * bottom).sem() / bottom.mean()
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     import matplotlib.figure
 
 
-@experiment(replications=8, seconds=35)
+@experiment(replications=8, seconds=20)
 def long_runs(shard: Shard) -> pd.DataFrame:
     decades = 6 if shard.quick else 8
     return simulate(

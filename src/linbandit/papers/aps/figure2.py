@@ -43,7 +43,7 @@ def disc() -> UnitBall:
     return UnitBall(theta=on_the_circle, noise=SETTINGS["noise"])
 
 
-@experiment(replications=64, seconds=3)
+@experiment(replications=64, seconds=2)
 def disc_runs(shard: Shard) -> pd.DataFrame:
     policies = {
         "OFUL": OFUL(**SETTINGS),

@@ -31,7 +31,7 @@ def both_bounds(scale: float) -> dict[str, UCBDelta]:
     }
 
 
-@experiment(replications=32, seconds=4, settings={"means": MEANS})
+@experiment(replications=32, seconds=3, settings={"means": MEANS})
 def arm_runs(shard: Shard) -> pd.DataFrame:
     arms = GaussianArms(means=shard.settings["means"], noise=NOISE)
     return pd.concat(

@@ -26,7 +26,7 @@ HORIZONS = (10**2, 10**3, 10**4, 10**5, 10**6)
 FIRST, LAST = 10**4, 10**6  # of the slope
 
 
-@experiment(replications=160, seconds=6)
+@experiment(replications=160, seconds=4)
 def tuned_runs(shard: Shard) -> pd.DataFrame:
     return pd.concat(
         simulate(

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 SECTION = "A tighter set (not in the paper)"
 
 
-@experiment(replications=64, seconds=2)
+@experiment(replications=64, seconds=1)
 def mixture_runs(shard: Shard) -> pd.DataFrame:
     policies = {name: OFUL(radius=name, **figure2.SETTINGS) for name in ("determinant", "mixture")}
     policies["doubled"] = OFUL(radius="mixture", **figure2.widened(2))

@@ -45,7 +45,7 @@ CHOSEN = (
 CONTROLS = "The same radius without its term √λ·S, and with R halved. Each must be rejected."
 
 
-@experiment(replications=2_000, seconds=3)
+@experiment(replications=2_000, seconds=1.5)
 def set_runs(shard: Shard) -> pd.DataFrame:
     def runs(case: str, formula: str, fault: str = "none") -> pd.DataFrame:
         noise, norm = CASES[case]

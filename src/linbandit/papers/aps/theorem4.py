@@ -64,7 +64,7 @@ def variants(**constants: Any) -> dict[str, OFUL]:
     }
 
 
-@experiment(replications=32, seconds=2)
+@experiment(replications=32, seconds=1)
 def switching_runs(shard: Shard) -> pd.DataFrame:
     cases = [TRAP, NARROW, CHANGING, *STALE, LONG_DECOY, *RESCALED]
     return play(variants, cases, shard).assign(growth=GROWTH)

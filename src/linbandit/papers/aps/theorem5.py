@@ -26,7 +26,7 @@ TWO_ARMS = [
 QUIET_DECOY = replace(DECOY, noise=QUIET, horizon=1000)
 
 
-@experiment(replications=64, seconds=3)
+@experiment(replications=64, seconds=1.5)
 def gap_runs(shard: Shard) -> pd.DataFrame:
     tables = []
     for case in [*TWO_ARMS, QUIET_DECOY]:
