@@ -19,7 +19,8 @@ from linbandit.checks.rounding import rounded
 OVERVIEW = "bound-slack"
 OVERVIEW_CAPTION = (
     "How tight each bound is: its value over the observed one, at the settings of its check. "
-    "Left of the line a bound is broken; far to its right, staying below it proves little."
+    "Left of the line a bound is broken; far to its right, staying below it proves little. "
+    "Points beyond 10⁶ or 10⁻⁶ are drawn there, and labelled with their own value."
 )
 LEGEND = """\
 - `reproduced`: the criterion was met. A simulation supports a theorem at the settings tried; it
