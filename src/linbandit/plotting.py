@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import io
+from collections.abc import Callable
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +13,18 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 COLUMN_INCHES = 3.4
+STYLE: dict[Any, Any] = {
+    "font.size": 8,
+    "font.sans-serif": ["DejaVu Sans"],  # comes with Matplotlib, so is the same everywhere
+    "axes.labelsize": 9,
+    "axes.titlesize": 9,
+    "figure.titlesize": 9,
+    "legend.fontsize": 8,
+    "legend.title_fontsize": 8,
+    "xtick.labelsize": 8,
+    "ytick.labelsize": 8,
+    "pdf.fonttype": 42,  # TrueType: journals refuse Type 3
+}
 
 
 def seaborn() -> ModuleType:
@@ -27,6 +41,21 @@ def panels(columns: int = 1, rows: int = 1, height: float = 2.6) -> tuple[Figure
     axes = figure.subplots(rows, columns)
     seaborn().despine(figure)
     return figure, axes
+
+
+def render(draw: Callable[[pd.DataFrame], Figure], table: pd.DataFrame) -> tuple[bytes, bytes]:
+    """The figure as PNG and as PDF, with no date or version in either."""
+    import matplotlib.style
+
+    png, pdf = io.BytesIO(), io.BytesIO()
+    with matplotlib.style.context("default"):  # not the user's matplotlibrc
+        seaborn().set_theme("paper", "ticks", "colorblind", rc=STYLE)
+        figure = draw(table)
+        figure.savefig(png, format="png", dpi=150, metadata={"Software": None})
+        figure.savefig(
+            pdf, format="pdf", metadata=dict.fromkeys(["CreationDate", "Creator", "Producer"])
+        )
+    return png.getvalue(), pdf.getvalue()
 
 
 def curves(axes: Axes, table: pd.DataFrame, *, x: str, y: str, by: str, **options: Any) -> None:

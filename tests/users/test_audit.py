@@ -58,7 +58,7 @@ def test_the_mixture_radius_passes_and_is_narrower():
 def test_the_command_catches_a_fixed_time_radius_and_writes_a_report(tmp_path, capsys):
     target = f"{EXAMPLES}/radii.py:fixed_time"
     assert main(["audit", target, f"--out={tmp_path}", "--replications=200"]) == 1
-    assert "FAILED: coverage on stopping, d = 32" in capsys.readouterr().out
+    assert "FAILED: coverage on stopping (d = 32)" in capsys.readouterr().out
     assert "**FAILED" in (tmp_path / "report.md").read_text(encoding="utf-8")
     assert list(pd.read_csv(tmp_path / "checks.csv").verdict).count("BROKEN") == 1
     assert (tmp_path / "curves.png").read_bytes().startswith(b"\x89PNG")

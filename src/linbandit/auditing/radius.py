@@ -74,13 +74,13 @@ class _Case(NamedTuple):
 
 
 def _cases() -> list[_Case]:
-    cases = [_Case("repeated, d = 1", "one action, played in every round.", np.eye(1))]
+    cases = [_Case("repeated (d = 1)", "one action, played in every round.", np.eye(1))]
     for d in (2, 5):
         actions = np.random.default_rng(d).normal(size=(12, d))
         actions /= np.linalg.norm(actions, axis=1, keepdims=True)
-        cases.append(_Case(f"optimistic, d = {d}", OPTIMISTIC, actions))
+        cases.append(_Case(f"optimistic (d = {d})", OPTIMISTIC, actions))
     for d, share in [(8, 0.5), (32, 0.2)]:
-        cases.append(_Case(f"stopping, d = {d}", STOPPING, np.eye(d), True, share))
+        cases.append(_Case(f"stopping (d = {d})", STOPPING, np.eye(d), True, share))
     return cases
 
 

@@ -13,7 +13,7 @@ from tabulate import tabulate
 
 from linbandit import folders
 from linbandit.auditing.setting import FALSE_ALARMS, Setting
-from linbandit.checks.drawing import render
+from linbandit.plotting import render
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -92,5 +92,9 @@ def _wrapped(text: str) -> str:
 
 
 def _table(table: pd.DataFrame, style: str) -> str:
-    cells = table.astype(object).where(table.notna(), None)
-    return tabulate(cells, "keys", style, showindex=False, floatfmt=".3g", missingval="–")
+    cells = table.map(_rounded).astype(object).where(table.notna(), None)
+    return tabulate(cells, "keys", style, showindex=False, missingval="–")
+
+
+def _rounded(cell: object) -> object:
+    return float(f"{round(cell, 9):.3g}") if isinstance(cell, float) else cell

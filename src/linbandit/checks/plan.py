@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from linbandit.checks import drawing, store
+from linbandit.checks import overview, store
 from linbandit.checks.catalogue import Catalogue, experiments_of, require_unique
 from linbandit.checks.claim import Claim, Experiment, Figure
 from linbandit.checks.judging import judge, surprises
@@ -20,6 +20,7 @@ from linbandit.checks.report import OVERVIEW, OVERVIEW_CAPTION, Report, grouped
 from linbandit.checks.rounding import rounded_checks
 from linbandit.checks.sharding import Piece, batches, merge
 from linbandit.fingerprint import Fingerprint
+from linbandit.plotting import render
 
 NUMERICS = ("numba", "numpy", "pandas", "scipy")
 GRAPHICS = ("matplotlib", "seaborn")
@@ -130,9 +131,9 @@ class Plan:
 
     def _overview(self, verdicts: Sequence[Job]) -> Job:
         def make(_: int) -> Sequence[bytes]:
-            return _files(drawing.slack_numbers(self._checks(verdicts)), drawing.draw_slack)
+            return _files(overview.slack_numbers(self._checks(verdicts)), overview.draw_slack)
 
-        code = (_files, drawing.slack_numbers, drawing.draw_slack)
+        code = (_files, overview.slack_numbers, overview.draw_slack)
         return Job(
             rule="figure",
             name=OVERVIEW,
@@ -209,7 +210,7 @@ def _figure_paths(name: str) -> list[Path]:
 
 def _files(table: pd.DataFrame, draw: Callable | None) -> list[bytes]:
     csv = table.to_csv(index=False, float_format="%.9g").encode()
-    return [csv, *(drawing.render(draw, table) if draw else ())]
+    return [csv, *(render(draw, table) if draw else ())]
 
 
 def _read_csv(path: Path) -> pd.DataFrame:

@@ -12,10 +12,9 @@ import pandas as pd
 from tabulate import tabulate
 
 from linbandit import folders, validation
-from linbandit.checks.drawing import render
 from linbandit.data.dataset import Dataset
 from linbandit.data.reading import Form, read_table
-from linbandit.plotting import curves, mean_band, panels, seaborn
+from linbandit.plotting import curves, mean_band, panels, render, seaborn
 from linbandit.policies.base import Policy
 from linbandit.policies.epsilon_greedy import EpsilonGreedy
 from linbandit.policies.forced_sampling import ForcedSampling

@@ -1,10 +1,8 @@
-"""The style of all figures, their bytes, and the overview of the bounds' slack."""
+"""The overview of every bound's slack."""
 
 from __future__ import annotations
 
-import io
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -15,34 +13,7 @@ from linbandit.plotting import panels, seaborn
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-STYLE: dict[Any, Any] = {
-    "font.size": 8,
-    "font.sans-serif": ["DejaVu Sans"],  # comes with Matplotlib, so is the same everywhere
-    "axes.labelsize": 9,
-    "axes.titlesize": 9,
-    "figure.titlesize": 9,
-    "legend.fontsize": 8,
-    "legend.title_fontsize": 8,
-    "xtick.labelsize": 8,
-    "ytick.labelsize": 8,
-    "pdf.fonttype": 42,  # TrueType: journals refuse Type 3
-}
 WIDEST_SLACK = 1e6  # the overview's axis ends here, or one vacuous bound would squash the rest
-
-
-def render(draw: Callable[[pd.DataFrame], Figure], table: pd.DataFrame) -> tuple[bytes, bytes]:
-    """The figure as PNG and as PDF, with no date or version in either."""
-    import matplotlib.style
-
-    png, pdf = io.BytesIO(), io.BytesIO()
-    with matplotlib.style.context("default"):  # not the user's matplotlibrc
-        seaborn().set_theme("paper", "ticks", "colorblind", rc=STYLE)
-        figure = draw(table)
-        figure.savefig(png, format="png", dpi=150, metadata={"Software": None})
-        figure.savefig(
-            pdf, format="pdf", metadata=dict.fromkeys(["CreationDate", "Creator", "Producer"])
-        )
-    return png.getvalue(), pdf.getvalue()
 
 
 def slack_numbers(checks: pd.DataFrame) -> pd.DataFrame:

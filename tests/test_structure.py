@@ -1,0 +1,106 @@
+"""The public names, which must keep working, and the direction of imports."""
+
+import ast
+import inspect
+from pathlib import Path
+
+import pytest
+
+import linbandit as lb
+
+SOURCE = Path(lb.__file__).parent
+LINEAR = "ridge=1.0"
+OFUL = f"{LINEAR} noise=None delta=None norm_bound=1.0 action_bound=None radius='determinant'"
+NOISE = "noise noise_law='gaussian'"
+PUBLIC = {
+    "simulate": "policies environment * horizon replications=1 seed=0 checkpoints=None "
+    "threads=None probe=None debug=False",
+    "Agent": "policy * dimension arms=None seed=0",
+    "audit": "subject * delta=None noise=None ridge=None norm_bound=None horizon=None "
+    "replications=None seed=0 out=None",
+    "plot_regret": "runs ax=None",
+    "summarise": "runs * baseline=None",
+    "Policy": "",
+    "OFUL": f"* {OFUL}",
+    "RarelySwitchingOFUL": f"* {OFUL} growth printed=False",
+    "UCBDelta": "* delta noise=1.0 width='self-normalised'",
+    "ForcedSampling": "* q h startup=None",
+    "LinUCB": f"* {LINEAR} alpha=1.0 per_arm=False",
+    "ThompsonSampling": f"* {LINEAR} scale=1.0",
+    "Greedy": f"* {LINEAR}",
+    "EpsilonGreedy": f"* {LINEAR} epsilon=0.1",
+    "UCB1": "",
+    "Uniform": "",
+    "Environment": f"* {NOISE}",
+    "GaussianArms": f"* {NOISE} means",
+    "FixedActions": f"* {NOISE} actions theta",
+    "UnitBall": f"* {NOISE} theta",
+    "LinearResponse": f"* {NOISE} betas covariates=None",
+    "RandomActions": f"* {NOISE} arms theta",
+    "ScriptedActions": f"* {NOISE} sets order=None theta",
+    "SleepingArms": f"* {NOISE} means awake=0.5",
+    "Dataset": "frame * noise=0.0 noise_law='gaussian' label scaling='standard'",
+    "Coverage": "",
+    "Estimation": "",
+    "Ridge": f"dimension * {LINEAR}",
+    "where": "condition if_true if_false",
+    "dot": "x y",
+    "sqrt": "x",
+    "log": "x",
+    "exp": "x",
+}
+
+
+def parameters(function):
+    words = []
+    for each in inspect.signature(function).parameters.values():
+        if each.kind is each.KEYWORD_ONLY and "*" not in words:
+            words.append("*")
+        words.append(each.name + ("" if each.default is each.empty else f"={each.default!r}"))
+    return " ".join(words)
+
+
+def test_the_public_names_and_their_parameters():
+    assert {
+        name: parameters(getattr(lb, name)) for name in lb.__all__ if name != "bounds"
+    } == PUBLIC
+
+
+def imports(path):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert not node.level, f"{path} has a relative import"
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def layer(name):
+    special = {"cli", "papers", "checks", "jit"}
+    if name in {"fingerprint", "plotting"}:
+        return "common"
+    return "cli" if name in {"__main__", "_job"} else name if name in special else "library"
+
+
+MAY_IMPORT = {
+    "cli": {"papers", "checks", "library", "common"},
+    "papers": {"checks", "library", "jit", "common"},
+    "checks": {"common"},
+    "library": {"jit", "common"},
+    "jit": {"common"},
+    "common": set(),
+}
+
+
+@pytest.mark.parametrize("own", MAY_IMPORT)
+def test_imports_go_one_way_and_only_jit_knows_numba(own):
+    paths = [
+        p for p in SOURCE.rglob("*.py") if layer(Path(p.relative_to(SOURCE).parts[0]).stem) == own
+    ]
+    assert paths
+    for path in paths:
+        for name in imports(path):
+            package, *rest = name.split(".")
+            assert own == "jit" or package not in {"numba", "llvmlite"}, f"{path} imports {name}"
+            if package == "linbandit" and rest:
+                assert layer(rest[0]) in {own, *MAY_IMPORT[own]}, f"{path} imports {name}"
