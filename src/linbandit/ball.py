@@ -7,13 +7,15 @@ reciprocal root of the sum rises monotonically to μ (Moré and Sorensen 1983).
 
 import numpy as np
 
-from linbandit.jit import Component, Lane, any_lane, fma, sqrt, where
+from linbandit.jit import Component, Lane, any_lane, fma, from_bits, sqrt, to_bits, where
 from linbandit.least_squares import Ridge
 from linbandit.random import Stream, box_muller
 from linbandit.vectors import dot, largest, normalise
 
 NEGLIGIBLE = 1e-14
 MOST_ITERATIONS = 100  # never reached by finite input
+_ONE = np.uint64(1)
+_INVERSE_ROOT = to_bits(1.0) + (to_bits(1.0) >> _ONE)
 
 
 class FarthestPoint(Component):
@@ -32,10 +34,9 @@ class FarthestPoint(Component):
         fit.estimate_into(self.direction)
         for i in range(d):
             self.centre[i] = dot(self.axes[i], self.direction)
-            # With no radius the ellipsoid is a point, which a tiny one stands for.
-            self.squared_axes[i] = max(radius * radius, 1e-100) * self.matrix[i, i]
-        longest = largest(self.squared_axes)
-        self._leave_symmetry(longest, random)
+            self.squared_axes[i] = radius * radius * self.matrix[i, i]
+        longest = self._rescale()
+        self._leave_symmetry(random)
         for i in range(d):
             self.gaps[i] = longest - self.squared_axes[i]
         self._stretch_centre()
@@ -92,14 +93,24 @@ class FarthestPoint(Component):
         matrix[p, q] = matrix[q, p] = where(needed, 0.0, cross)
         return True
 
-    def _leave_symmetry(self, longest: Lane, random: Stream) -> None:
-        """A centre on a plane of symmetry has several farthest points: nudge it at random."""
-        nudge = NEGLIGIBLE**2 * (dot(self.centre, self.centre) + longest)
+    def _rescale(self) -> Lane:
+        """Bring the ellipsoid to about unit size, so that fourth powers stay in range."""
+        size = max(dot(self.centre, self.centre) + largest(self.squared_axes), 1e-300)
+        # A float's bits are nearly its logarithm, so this is within 10% of 1/√size.
+        scale = from_bits(_INVERSE_ROOT - (to_bits(size) >> _ONE))
         for i in range(len(self.centre)):
-            on_plane = self.centre[i] * self.centre[i] < nudge
+            self.centre[i] *= scale
+            # With no radius the ellipsoid is a point, which a tiny one stands for.
+            self.squared_axes[i] = max(self.squared_axes[i] * (scale * scale), 1e-100)
+        return largest(self.squared_axes)
+
+    def _leave_symmetry(self, random: Stream) -> None:
+        """A centre on a plane of symmetry has several farthest points: nudge it at random."""
+        for i in range(len(self.centre)):
+            on_plane = abs(self.centre[i]) < NEGLIGIBLE
             if any_lane(on_plane):
                 normal, _ = box_muller(random.tie_breaker(2 * i), random.tie_breaker(2 * i + 1))
-                self.centre[i] = where(on_plane, normal * sqrt(nudge), self.centre[i])
+                self.centre[i] = where(on_plane, normal * NEGLIGIBLE, self.centre[i])
 
     def _stretch_centre(self) -> None:
         """Divide each cᵢ by μ − aᵢ, which is `shift` plus that axis's gap to the longest."""

@@ -74,6 +74,7 @@ class Stream(Component):
         self.a = self.b = self.c = self.key = self.round = np.uint64(0)
         self.counter = _ONE
         self.spare = math.nan
+        self.last_tally = np.zeros(1, dtype=int)  # a bare number would become a float
 
     def seed(self, batch: Batch, seed: int, replications: range) -> None:
         """Replication i takes words 4i to 4i + 3 of one PCG64 stream for this seed and purpose."""
@@ -124,8 +125,12 @@ class Stream(Component):
         tally = where(scores[0] < least, 0, _ONE_TIE)
         for a in range(1, len(scores)):
             tally += where(scores[a] < least, 0, _ONE_TIE + a)
+        # A branch, which the CPU can predict, spares the next round the wait for these scores.
+        if not any_lane(tally != self.last_tally[0]):
+            return self.last_tally[0] - _ONE_TIE
         if any_lane(tally >= 2 * _ONE_TIE):
             return self._any_leader(scores, least, tally >> 32)
+        self.last_tally[0] = tally
         return tally - _ONE_TIE
 
     def _any_leader(self, scores: Lane, least: Lane, leaders: Lane) -> Lane:

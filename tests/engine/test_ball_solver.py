@@ -92,8 +92,8 @@ def test_no_direction_is_better(case, d):
 
 @pytest.mark.parametrize("d", [2, 5])
 @pytest.mark.parametrize("case", ["general", "no radius", "aligned, on a plane", "centred"])
-@pytest.mark.parametrize("reward_unit", [1e-25, 1, 1e25])
-@pytest.mark.parametrize("feature_unit", [1e-25, 1, 1e25])
+@pytest.mark.parametrize("reward_unit", [1e-95, 1, 1e95])
+@pytest.mark.parametrize("feature_unit", [1e-45, 1, 1e45])
 def test_units_do_not_matter(case, d, reward_unit, feature_unit):
     rows, responses, radius = regressions(case, d)
     scaled = rows * feature_unit, responses * reward_unit, radius * reward_unit, feature_unit**2
