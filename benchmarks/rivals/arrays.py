@@ -105,7 +105,7 @@ def forced_sampling(xp, state, noise, uniforms, forced):
 
 
 def oful_ball(xp, state, noise):
-    v00, v01, v11, b0, b1 = state
+    v00, v01, v11, b0, b1, nudge = state
     log_det = xp.log(v00 * v11 - v01 * v01)
     squared_radius = (NOISE * xp.sqrt(log_det + 2 * LOG_CONFIDENCE) + 1) ** 2
     half, middle = 0.5 * (v00 - v11), 0.5 * (v00 + v11)
@@ -113,7 +113,7 @@ def oful_ball(xp, state, noise):
     u0, u1 = xp.where(half >= 0, -v01, root - half), xp.where(half >= 0, half + root, -v01)
     scale = 1 / xp.sqrt(u0 * u0 + u1 * u1)
     u0, u1, short, long = u0 * scale, u1 * scale, 1 / (middle + root), 1 / (middle - root)
-    c0, c1 = (u0 * b0 + u1 * b1) * long + 1e-14, (u0 * b1 - u1 * b0) * short
+    c0, c1 = (u0 * b0 + u1 * b1) * long + nudge, (u0 * b1 - u1 * b0) * short
     w0, w1 = squared_radius * long * c0 * c0, squared_radius * short * c1 * c1
     gap = squared_radius * (long - short)
     shift = xp.maximum(xp.sqrt(w0), xp.sqrt(w1) - gap)
@@ -132,6 +132,7 @@ def oful_ball(xp, state, noise):
         v11 + x1 * x1,
         b0 + x0 * reward,
         b1 + x1 * reward,
+        nudge,
     ), 1 - mean
 
 
@@ -145,7 +146,9 @@ def _start(name, replications):
         return each(np.eye(8)), each(np.zeros(16)), each(np.ones(16)), each(0)
     if name == "W3":
         return ((each(np.dstack([1e6 * np.eye(7)] * 2)), each(np.zeros((7, 2)))),) * 2
-    return tuple(map(each, (1, 0, 1, 0, 0)))
+    b0, b1, nudge = np.random.default_rng(0).normal(size=(3, replications))
+    # The small terms break the first two rounds' symmetries at random, as linbandit does.
+    return each(1), each(0), each(1), 1e-9 * b0, 1e-9 * b1, 1e-14 * nudge
 
 
 STEPS = {"W1": ucb_delta, "W2": oful_fixed, "W3": forced_sampling, "W4": oful_ball}

@@ -124,7 +124,9 @@ def forced_sampling(rng, schedule):
 @fused
 def oful_ball(rng, horizon):
     v00 = v11 = 1.0
-    v01 = b0 = b1 = regret = 0.0
+    v01 = regret = 0.0
+    b0, b1 = 1e-9 * rng.standard_normal(2)  # these break the first two rounds' symmetries
+    nudge = 1e-14 * rng.standard_normal()
     for _ in range(horizon):
         det = v00 * v11 - v01 * v01
         squared_radius = (NOISE * math.sqrt(math.log(det) + 2 * LOG_CONFIDENCE) + 1) ** 2
@@ -134,7 +136,7 @@ def oful_ball(rng, horizon):
         u0, u1 = (-v01, half + root) if half >= 0 else (root - half, -v01)
         scale = 1 / math.sqrt(u0 * u0 + u1 * u1)
         u0, u1 = u0 * scale, u1 * scale
-        c0, c1 = (u0 * b0 + u1 * b1) / small + 1e-14, (u0 * b1 - u1 * b0) / large
+        c0, c1 = (u0 * b0 + u1 * b1) / small + nudge, (u0 * b1 - u1 * b0) / large
         a0, a1 = squared_radius / small, squared_radius / large
         w0, w1, gap = a0 * c0 * c0, a1 * c1 * c1, a0 - a1
         shift = max(math.sqrt(w0), math.sqrt(w1) - gap)
