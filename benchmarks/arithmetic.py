@@ -13,7 +13,7 @@ from linbandit.jit import CompiledBatch, Component, Layout, compile_kernel, fma,
 LOG = np.array([17, 1, 0])  # additions, multiplications and fused pairs; divisions; roots
 NORMAL = (LOG + np.array([32, 0, 1])) / 2
 ROUND = NORMAL + np.array([5, 0, 0])
-NEWTON_EVALUATIONS = 6  # the slowest of eight lanes sets the pace
+NEWTON_EVALUATIONS = 3  # the slowest of eight lanes sets the pace
 
 
 def _absorb(d):
@@ -28,7 +28,7 @@ OPERATIONS = {
     "W1": ROUND + LOG + [8, 1, 1],
     "W2": ROUND + LOG + _absorb(8) + _backward(8) + [16 * (8 + 4) + 4, 0, 17],
     "W3": ROUND + 2 * (_absorb(7) + _backward(7)) + [6 * 7 + 12, 0, 0],
-    "W4": ROUND + LOG + _absorb(2) + [60, 3, 6] + NEWTON_EVALUATIONS * np.array([16, 3, 0]),
+    "W4": ROUND + LOG + _absorb(2) + [85, 5, 5] + NEWTON_EVALUATIONS * np.array([16, 3, 0]),
 }
 
 

@@ -139,7 +139,12 @@ def oful_ball(rng, horizon):
         c0, c1 = (u0 * b0 + u1 * b1) / small + nudge, (u0 * b1 - u1 * b0) / large
         a0, a1 = squared_radius / small, squared_radius / large
         w0, w1, gap = a0 * c0 * c0, a1 * c1 * c1, a0 - a1
-        shift = max(math.sqrt(w0), math.sqrt(w1) - gap)
+        room = gap * gap - w1
+        most = gap * math.sqrt(w0 / room) if room > 0 else 0.0
+        if 0 < most * w1 < 0.5 * room * gap:
+            shift = most - most * most * w1 / (room * gap)
+        else:
+            shift = max(math.sqrt(w0), math.sqrt(w1) - gap)
         while True:
             r0, r1 = 1 / shift, 1 / (shift + gap)
             t0, t1 = w0 * r0 * r0, w1 * r1 * r1

@@ -115,10 +115,9 @@ class FarthestPoint(Component):
     def _stretch_centre(self) -> None:
         """Divide each cᵢ by μ − aᵢ, which is `shift` plus that axis's gap to the longest."""
         d, weights = len(self.centre), self.squared_axes
-        shift = 0.0
         for i in range(d):
             weights[i] *= self.centre[i] * self.centre[i]
-            shift = max(sqrt(weights[i]) - self.gaps[i], shift)
+        shift = self._least_shift(weights)
         for _ in range(MOST_ITERATIONS):
             total, slope = 0.0, 0.0
             for i in range(d):
@@ -132,3 +131,26 @@ class FarthestPoint(Component):
             shift += where(outside, 2.0 * (total - 1.0) * total / ((total + 3.0) * slope), 0.0)
         for i in range(d):
             self.centre[i] *= self.direction[i]
+
+    def _least_shift(self, weights: Lane) -> Lane:
+        """A lower bound on the s that solves Σ weightᵢ/(s + gapᵢ)² = 1.
+
+        OFUL keeps the centre near a plane of symmetry, so s is small beside the gaps. Then the
+        terms with a gap are nearly their tangents at 0, which gives s to about four digits.
+        """
+        pole, room, slope = 0.0, 1.0, 0.0
+        for i in range(len(weights)):
+            has_gap = self.gaps[i] > 0.0
+            inverse = where(has_gap, 1.0 / self.gaps[i], 0.0)
+            term = weights[i] * inverse * inverse
+            pole += where(has_gap, 0.0, weights[i])
+            room, slope = room - term, fma(term, inverse, slope)
+        inverse = 1.0 / room
+        most = sqrt(pole * inverse)
+        excess = most * (slope * inverse)
+        is_close = (room > 0.0) & (excess < 0.5)
+        shift = where(is_close, fma(-most, excess, most), 0.0)
+        if any_lane(~is_close):
+            for i in range(len(weights)):  # no term exceeds 1
+                shift = where(is_close, shift, max(sqrt(weights[i]) - self.gaps[i], shift))
+        return shift
