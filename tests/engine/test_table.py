@@ -155,3 +155,11 @@ def test_a_huge_feature_in_a_fixed_set():
         arms = by_replication(trace("determinant", environment, 200), "arm")
     # The variances are 1/N and 1/(N + λ/5), so after each pair of pulls the huge action leads.
     assert (arms == [0, 1] * 100).all()
+
+
+def test_a_stated_bound_is_checked_in_play_where_the_environment_knows_none():
+    drawn = lb.FixedActions(actions=lambda rng: rng.uniform(2, 3, (2, 2)), theta=[0, 1], noise=1)
+    policies = [lb.OFUL(noise=1, delta=0.1, action_bound=bound) for bound in (5, 2)]
+    assert len(lb.simulate(policies[0], drawn, horizon=1, replications=2)) == 2
+    with pytest.raises(ValueError, match="action_bound"):
+        lb.simulate(policies[1], drawn, horizon=1, replications=2)

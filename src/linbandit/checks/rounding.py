@@ -20,6 +20,21 @@ def rounded(value: float, digits: int = 4) -> str:
     return f"{value:.{digits}g}"
 
 
+def brief(value: float) -> str:
+    """For a sentence: three significant digits, or a large number's whole part."""
+    value = float(f"{value:.10g}")
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e7 else rounded(value, 3) or "undefined"
+
+
+def with_error(sample: pd.Series) -> str:
+    """The mean and its standard error, both to the error's second digit."""
+    error = sample.sem()
+    if not error > 10**-DECIMALS:
+        return brief(sample.mean())
+    decimals = max(0, 1 - math.floor(math.log10(error)))
+    return f"{sample.mean():,.{decimals}f} ± {error:,.{decimals}f}"
+
+
 def rounded_checks(checks: pd.DataFrame) -> pd.DataFrame:
     digits = {"published": 10, "measured": 4, "standard_error": 2, "slack": 3}
     return checks.assign(

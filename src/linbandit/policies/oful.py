@@ -3,9 +3,12 @@
 from collections.abc import Callable
 
 from linbandit import radii, validation
-from linbandit.jit import Lane
+from linbandit.jit import Component, Lane, any_lane
 from linbandit.policies.base import LinearPolicy
 from linbandit.problem import Problem
+from linbandit.vectors import dot
+
+LEEWAY = 1 + 1e-9  # a unit vector's norm may round to more than 1
 
 
 class OFUL(LinearPolicy):
@@ -42,16 +45,40 @@ class OFUL(LinearPolicy):
 
     def start(self, problem: Problem) -> None:
         super().start(problem)
+        self._start_confidence(problem)
+
+    def _start_confidence(self, problem: Problem) -> None:
         self.confidence = radius_for(self, problem)
         self.updates = 0.0
+        # Where the environment knows its longest action, the bound has been checked already.
+        is_unchecked = self.action_bound is not None and problem.action_bound is None
+        self.guard = _NormGuard(self.action_bound or 0.0) if is_unchecked else _NoGuard()
 
     def select(self, t: int, actions: Lane) -> Lane:
         self.updates += 1.0
         radius = self.confidence.at(t, self.model.log_det())
         return self.model.optimistic(actions, radius, self.random)
 
+    def update(self, actions: Lane, arm: Lane, reward: Lane) -> None:
+        self.guard.check(actions[arm])
+        self.model.update(actions, arm, reward)
+
     def upper_bounds(self, t: int, actions: Lane) -> Lane:
         return self.model.upper_bounds(actions, self.confidence.at(t, self.model.log_det()))
+
+
+class _NoGuard(Component):
+    def check(self, x: Lane) -> None:
+        pass
+
+
+class _NormGuard(_NoGuard):
+    def __init__(self, bound: float) -> None:
+        self.squared_bound = (bound * LEEWAY) ** 2
+
+    def check(self, x: Lane) -> None:
+        if any_lane(dot(x, x) > self.squared_bound):
+            raise ValueError("a played action is longer than the stated action_bound")
 
 
 def radius_for(policy: OFUL, problem: Problem) -> radii.Radius | radii.UsersRadius:
@@ -74,7 +101,7 @@ def radius_for(policy: OFUL, problem: Problem) -> radii.Radius | radii.UsersRadi
 
 
 def check_action_bound(policy: OFUL, norm: float) -> None:
-    if policy.action_bound is not None and norm > policy.action_bound * (1 + 1e-9):
+    if policy.action_bound is not None and norm > policy.action_bound * LEEWAY:
         raise ValueError(
             f"an action has norm {norm:g}, above the stated norm bound "
             f"action_bound={policy.action_bound:g}: scale the features or raise the bound"

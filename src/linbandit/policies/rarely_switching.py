@@ -8,7 +8,7 @@ from linbandit import validation
 from linbandit.elementary import log
 from linbandit.jit import Component, Lane, any_lane, where
 from linbandit.models import BallModel, Model, model_for
-from linbandit.policies.oful import OFUL, radius_for
+from linbandit.policies.oful import OFUL
 from linbandit.problem import Kind, Problem
 from linbandit.random import Stream
 from linbandit.vectors import copy_where
@@ -35,7 +35,7 @@ class RarelySwitchingOFUL(OFUL):
         # Solves are rare, so a form that prepares for them in every round would be slower.
         form = BallModel if problem.kind is Kind.BALL else Model
         self.model = model_for(problem, self.ridge, form)
-        self.confidence = radius_for(self, problem)
+        self._start_confidence(problem)
         self.plan: _SameAction | _SameParameter | _SameConfidenceSet
         if problem.kind in (Kind.ARMS, Kind.FIXED, Kind.BALL):
             self.plan = _SameAction()
@@ -45,7 +45,6 @@ class RarelySwitchingOFUL(OFUL):
             self.plan = _SameConfidenceSet(problem, self.ridge)
         self.log_growth = float(log(1.0 + self.growth))
         self.switch_above = -math.inf
-        self.updates = 0.0
 
     def select(self, t: int, actions: Lane) -> Lane:
         log_det = self.model.log_det()

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pandas as pd
 
 from linbandit.checks.claim import Evidence
-from linbandit.papers.aps.comparing import figures
+from linbandit.checks.rounding import brief
 
 CONSTANTS = ("d", "noise", "delta", "ridge", "norm_bound", "action_bound", "growth", "gap")
 WHOLE_PATHS = (
@@ -29,8 +29,8 @@ def under_at_horizon(runs: pd.DataFrame, bound: Bound) -> Evidence:
         n = table.t.max()
         worst, allowed = table.regret[table.t == n].max(), bound(n=n, **constants_of(table))
         detail = (
-            f"On {case}, the worst run has regret {figures(worst)} at n = {n:,}, and the bound is "
-            f"{figures(allowed)}."
+            f"On {case}, the worst run has regret {brief(worst)} at n = {n:,}, and the bound is "
+            f"{brief(allowed)}."
         )
         slack = allowed / worst if worst else math.inf
         ends.append(Evidence(holds=worst <= allowed, measured=worst, slack=slack, detail=detail))
@@ -55,6 +55,6 @@ def step_holds(runs: pd.DataFrame, factor: float = 1.0) -> Evidence:
         holds=worst <= 1 + 1e-9 and covered >= 0.9,
         measured=worst,
         slack=1 / worst,
-        detail=f"A round's regret reaches {figures(worst)} times its bound. θ* stays in the set "
+        detail=f"A round's regret reaches {brief(worst)} times its bound. θ* stays in the set "
         f"in {covered:.0%} of runs.",
     )

@@ -5,6 +5,7 @@ import math
 import pandas as pd
 
 from linbandit.checks.claim import Evidence
+from linbandit.checks.rounding import brief
 
 
 def final(runs: pd.DataFrame, value: str = "regret") -> pd.DataFrame:
@@ -29,10 +30,5 @@ def lower_regret(ours: pd.Series, rival: pd.Series) -> Evidence:
         holds=gain.mean() > 3 * gain.sem(),
         measured=ratio,
         standard_error=error,
-        detail=f"Mean regret is {figures(ours.mean())} against {figures(rival.mean())}.",
+        detail=f"Mean regret is {brief(ours.mean())} against {brief(rival.mean())}.",
     )
-
-
-def figures(value: float) -> str:
-    """Three significant digits, or a large number's whole part."""
-    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"

@@ -8,8 +8,8 @@ import pandas as pd
 
 from linbandit.bounds.aps import lai_robbins, theorem7
 from linbandit.checks.claim import Claim, Evidence, Figure, Shard, experiment
+from linbandit.checks.rounding import brief
 from linbandit.environments.fixed import GaussianArms
-from linbandit.papers.aps.comparing import figures
 from linbandit.papers.aps.figure5 import DELTA, MEANS, NEW, NOISE, OLD, PRINTED, both_bounds
 from linbandit.plotting import curves, mean_band, panels
 from linbandit.simulation import simulate
@@ -43,9 +43,9 @@ def check(runs: pd.DataFrame) -> tuple[Evidence, Evidence]:
             measured=growth.mean(),
             standard_error=growth.sem(),
             slack=bound / worst,
-            detail=f"Regret grows by {figures(growth.mean())} a decade, where Lai and Robbins' "
-            f"rate is {figures(logarithmic)}. The worst run ends at {figures(worst)}, and Theorem "
-            f"7 allows {figures(bound)}.",
+            detail=f"Regret grows by {brief(growth.mean())} a decade, where Lai and Robbins' "
+            f"rate is {brief(logarithmic)}. The worst run ends at {brief(worst)}, and Theorem "
+            f"7 allows {brief(bound)}.",
         )
 
     return levels_off(NEW), levels_off(OLD)

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from linbandit.checks.claim import Evidence, Shard
+from linbandit.checks.rounding import brief
 from linbandit.environments.changing import ScriptedActions
-from linbandit.papers.aps.comparing import figures
 from linbandit.policies.oful import OFUL
 from linbandit.probes import Coverage
 from linbandit.simulation import simulate
@@ -71,7 +71,7 @@ def within_delta(runs: pd.DataFrame, by: Iterable[str] = ()) -> Evidence:
         measured=worst["mean"],
         standard_error=worst["sem"],
         slack=worst.delta / worst["mean"] if worst["mean"] else math.inf,
-        detail=f"The miss rate reaches {figures(worst['mean'])} at δ = {worst.delta:g}{where}.",
+        detail=f"The miss rate reaches {brief(worst['mean'])} at δ = {worst.delta:g}{where}.",
     )
 
 
@@ -80,7 +80,7 @@ def exactly_within(probability: float, delta: float) -> Evidence:
         holds=probability <= delta,
         measured=probability,
         slack=delta / probability,
-        detail=f"The probability is {figures(probability)}, at δ = {delta:g}.",
+        detail=f"The probability is {brief(probability)}, at δ = {delta:g}.",
     )
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from linbandit.bounds.aps import radius
 from linbandit.checks.claim import Claim, Evidence, Figure, Shard, Verdict, experiment
-from linbandit.papers.aps.comparing import figures
+from linbandit.checks.rounding import brief
 from linbandit.papers.aps.figure2 import SETTINGS
 from linbandit.papers.aps.theorem2 import SETS
 from linbandit.plotting import curves, panels
@@ -39,7 +39,7 @@ def tighter(grid: pd.DataFrame, ours: list[str], rivals: list[str]) -> Evidence:
         holds=ratios[worst] < 1,
         measured=ratios[worst],
         detail=f"At d = {grid.d[worst]} and t = {grid.t[worst]:,} the radii are "
-        f"{figures(largest[worst])} and {figures(smallest[worst])}.",
+        f"{brief(largest[worst])} and {brief(smallest[worst])}.",
     )
 
 

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from linbandit.checks.claim import Claim, Evidence, Figure, Shard, experiment
+from linbandit.checks.rounding import brief
 from linbandit.jit import Batch, Lane, where
-from linbandit.papers.aps.comparing import figures, ratio_of_means
+from linbandit.papers.aps.comparing import ratio_of_means
 from linbandit.papers.aps.figure2 import SETTINGS, disc
 from linbandit.plotting import curves, mean_band, panels
 from linbandit.policies.rarely_switching import RarelySwitchingOFUL
@@ -61,7 +62,7 @@ def check(runs: pd.DataFrame) -> tuple[Evidence, Evidence]:
             holds=(drops.mean() > 3 * drops.sem()).all() and (runs.updates > SOLVES).all(),
             measured=ratio,
             standard_error=error,
-            detail=f"Regret per round goes from {figures(first.mean())} to {figures(last.mean())}.",
+            detail=f"Regret per round goes from {brief(first.mean())} to {brief(last.mean())}.",
         )
 
     return falls(runs.per_round), falls(runs.regret / runs.t)

@@ -9,9 +9,9 @@ import pandas as pd
 
 from linbandit.bounds.aps import width
 from linbandit.checks.claim import Claim, Evidence, Shard, experiment
+from linbandit.checks.rounding import brief
 from linbandit.environments.fixed import GaussianArms
 from linbandit.jit import Batch, Lane, where
-from linbandit.papers.aps.comparing import figures
 from linbandit.papers.aps.crossing import (
     STEPS,
     WITHIN_DELTA,
@@ -90,7 +90,7 @@ def check_inequalities(limits: pd.DataFrame) -> tuple[Evidence, Evidence]:
         }
 
     def summary(chance: dict[str, float], pick: Any) -> Evidence:
-        listed = ", ".join(f"{figures(value)} for {name}" for name, value in chance.items())
+        listed = ", ".join(f"{brief(value)} for {name}" for name, value in chance.items())
         evidence = exactly_within(pick(chance.values()), DELTA)
         return replace(evidence, detail=f"The probability of a crossing is {listed}.")
 
@@ -107,7 +107,7 @@ def check_coefficients() -> tuple[Evidence, Evidence]:
         return Evidence(
             holds=abs(one - 1) < 1e-3 and abs(two - 2) < 1e-3,
             measured=one,
-            detail=f"It is {figures(one)} for {first} and {figures(two)} for {second}.",
+            detail=f"It is {brief(one)} for {first} and {brief(two)} for {second}.",
         )
 
     return one_and_two("(12)", "(13)"), one_and_two("(12)", "(14)")

@@ -10,10 +10,10 @@ import pandas as pd
 
 from linbandit.bounds import aps as bounds
 from linbandit.checks.claim import Claim, Evidence, Figure, Shard, experiment
+from linbandit.checks.rounding import brief
 from linbandit.environments.fixed import GaussianArms
 from linbandit.papers.aps import figure2, theorem5
 from linbandit.papers.aps.bounded import Bound, constants_of
-from linbandit.papers.aps.comparing import figures
 from linbandit.plotting import curves, mean_band, panels
 from linbandit.policies.ucb_delta import UCBDelta
 from linbandit.simulation import simulate
@@ -61,9 +61,9 @@ def check(runs: pd.DataFrame) -> tuple[Evidence, Evidence]:
             measured=slopes.mean(),
             standard_error=slopes.sem(),
             slack=upper(LAST) / means[LAST],
-            detail=f"The slope is {figures(slopes.mean())}, and Lai and Robbins' is "
-            f"{figures(rate)}. Mean regret ends at {figures(means[LAST])}; the bounds are "
-            f"{figures(lower(LAST))} and {figures(upper(LAST))}.",
+            detail=f"The slope is {brief(slopes.mean())}, and Lai and Robbins' is "
+            f"{brief(rate)}. Mean regret ends at {brief(means[LAST])}; the bounds are "
+            f"{brief(lower(LAST))} and {brief(upper(LAST))}.",
         )
 
     return logarithmic("tuned"), logarithmic("fixed")

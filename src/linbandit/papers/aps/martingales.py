@@ -8,8 +8,8 @@ import pandas as pd
 
 from linbandit.bounds.aps import theorem1
 from linbandit.checks.claim import Claim, Evidence, Shard, experiment
+from linbandit.checks.rounding import brief
 from linbandit.least_squares import Ridge
-from linbandit.papers.aps.comparing import figures
 from linbandit.papers.aps.crossing import exactly_within
 
 DEPTH, DELTA = 10, 0.5
@@ -74,7 +74,7 @@ def check_mixture() -> tuple[Evidence, Evidence]:
         return Evidence(
             holds=abs(mixture * delta - 1) < 1e-9,
             measured=mixture * delta,
-            detail=f"The mixture is {figures(mixture)}, and 1/δ is {1 / delta:g}.",
+            detail=f"The mixture is {brief(mixture)}, and 1/δ is {1 / delta:g}.",
         )
 
     return reaches_level(fit.log_det), reaches_level(0.0)

@@ -10,8 +10,8 @@ import pandas as pd
 
 from linbandit.bounds.aps import lemma10
 from linbandit.checks.claim import Claim, Evidence, Shard, experiment
+from linbandit.checks.rounding import brief
 from linbandit.least_squares import Ridge, design_matrices
-from linbandit.papers.aps.comparing import figures
 
 ROUNDS, TOLERANCE = 12, 1e-9
 
@@ -64,7 +64,7 @@ def at_most(left: pd.Series, right: pd.Series, equal: pd.Series | None = None) -
         holds=ratios.max() <= 1 + TOLERANCE and is_attained,
         measured=ratios.max(),
         slack=1 / ratios.max(),
-        detail=f"The largest ratio in {len(ratios):,} comparisons is {figures(ratios.max())}.",
+        detail=f"The largest ratio in {len(ratios):,} comparisons is {brief(ratios.max())}.",
     )
 
 
@@ -96,7 +96,7 @@ def check_lemma11(table: pd.DataFrame) -> tuple[Evidence, Evidence]:
             (large_ridge.total, factor * large_ridge.log_det),
         ]
         left, right = (pd.concat(side, ignore_index=True) for side in zip(*sides, strict=True))
-        most = figures((table.capped / table.log_det).max())
+        most = brief((table.capped / table.log_det).max())
         detail = f"The capped sum reaches {most} times the logarithm, where {factor:g} is allowed."
         return replace(at_most(left, right), detail=detail)
 

@@ -11,7 +11,7 @@ import pandas as pd
 
 from linbandit.bounds.aps import theorem1
 from linbandit.checks.claim import Claim, Evidence, Shard, experiment
-from linbandit.papers.aps.comparing import figures
+from linbandit.checks.rounding import brief
 from linbandit.papers.aps.crossing import (
     STEPS,
     WITHIN_DELTA,
@@ -71,7 +71,7 @@ def check_exact(runs: pd.DataFrame) -> tuple[Evidence, Evidence]:
         return replace(
             exact,
             holds=exact.holds and abs(missed.mean() - exact.measured) <= 4.5 * error,
-            detail=f"{exact.detail} The simulator gives {figures(missed.mean())}.",
+            detail=f"{exact.detail} The simulator gives {brief(missed.mean())}.",
         )
 
     anytime = [theorem1(log_det=math.log1p(t), noise=1, delta=DELTA) for t in times]

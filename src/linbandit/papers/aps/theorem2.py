@@ -12,7 +12,7 @@ import pandas as pd
 
 from linbandit.bounds.aps import radius
 from linbandit.checks.claim import Claim, Evidence, Figure, Shard, Verdict, experiment
-from linbandit.papers.aps.comparing import figures
+from linbandit.checks.rounding import brief
 from linbandit.papers.aps.crossing import (
     WITHIN_DELTA,
     any_passes,
@@ -79,7 +79,7 @@ def check_nested() -> tuple[Evidence, Evidence]:
             both |= {"norm_bound": 0.1, "action_bound": 3}
             ratios.append(radius(**both) / radius(formula="worst-case", **both))
         worst = max(ratios)
-        detail = f"The radius of Cₜ is at most {figures(worst)} times that of C′ₜ."
+        detail = f"The radius of Cₜ is at most {brief(worst)} times that of C′ₜ."
         return Evidence(holds=worst <= 1 + 1e-9, measured=worst, slack=1 / worst, detail=detail)
 
     return nested([2, 3, 10, 100]), nested([1])
@@ -97,8 +97,8 @@ def misses_in_one_dimension(formula: str) -> Evidence:
     signs = crossing_probability(limits, centre=theta)
     return replace(
         exactly_within(max(normal, signs), delta),
-        detail=f"The set misses with probability {figures(normal)} at t = {last} alone under "
-        f"normal noise, and {figures(signs)} at some time under ±1 noise.",
+        detail=f"The set misses with probability {brief(normal)} at t = {last} alone under "
+        f"normal noise, and {brief(signs)} at some time under ±1 noise.",
     )
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from linbandit.bounds.aps import theorem3, theorem3_corrected
 from linbandit.checks.claim import Claim, Evidence, Shard, Verdict, experiment
+from linbandit.checks.rounding import brief
 from linbandit.papers.aps import figure2
 from linbandit.papers.aps.bounded import (
     WHOLE_PATHS,
@@ -26,7 +27,7 @@ from linbandit.papers.aps.cases import (
     TRAP,
     play,
 )
-from linbandit.papers.aps.comparing import figures, ratio_of_means
+from linbandit.papers.aps.comparing import ratio_of_means
 from linbandit.policies.oful import OFUL
 
 COUNTEREXAMPLES = [
@@ -80,7 +81,7 @@ def check_rate(runs: pd.DataFrame) -> tuple[Evidence, Evidence]:
             holds=abs(exponent - 0.5) <= 0.1,
             measured=exponent,
             standard_error=error / ratio / np.log(last / first),
-            detail=f"Regret grows {figures(ratio)}-fold from n = {first:,} to {last:,}.",
+            detail=f"Regret grows {brief(ratio)}-fold from n = {first:,} to {last:,}.",
         )
 
     return grows_as_root("OFUL"), grows_as_root("never")

@@ -9,6 +9,7 @@ import pandas as pd
 
 from linbandit.bounds.aps import theorem3_corrected, theorem4
 from linbandit.checks.claim import Claim, Evidence, Shard, Verdict, experiment
+from linbandit.checks.rounding import brief
 from linbandit.papers.aps.bounded import (
     WHOLE_PATHS,
     Bound,
@@ -26,7 +27,6 @@ from linbandit.papers.aps.cases import (
     Case,
     play,
 )
-from linbandit.papers.aps.comparing import figures
 from linbandit.papers.aps.figure2 import NEVER
 from linbandit.papers.aps.theorem3 import UNITS_TEXT, WORST
 from linbandit.policies.oful import OFUL
@@ -103,7 +103,7 @@ def check_solves(runs: pd.DataFrame) -> tuple[Evidence, Evidence]:
             measured=last.updates[worst],
             slack=allowed[worst] / last.updates[worst],
             detail=f"The tightest run ends with {last.updates[worst]:,.0f} solves, of "
-            f"{figures(allowed[worst])} allowed.",
+            f"{brief(allowed[worst])} allowed.",
         )
 
     return few(runs[runs.policy.isin(["printed", "repaired"])]), few(of(runs, "always"))

@@ -8,10 +8,10 @@ import pandas as pd
 
 from linbandit.bounds.aps import theorem5, theorem5_corrected
 from linbandit.checks.claim import Claim, Evidence, Shard, Verdict, experiment
+from linbandit.checks.rounding import brief
 from linbandit.environments.fixed import FixedActions
 from linbandit.papers.aps.bounded import WHOLE_PATHS, Bound, under_at_horizon, under_throughout
 from linbandit.papers.aps.cases import DECOY, DECOY_TEXT, DELTA, Case
-from linbandit.papers.aps.comparing import figures
 from linbandit.papers.aps.theorem3 import WORST
 from linbandit.policies.oful import OFUL
 from linbandit.policies.uniform import Uniform
@@ -61,7 +61,7 @@ def check_gap(runs: pd.DataFrame) -> tuple[Evidence, Evidence]:
             measured=slopes.mean(),
             standard_error=slopes.sem(),
             detail=f"From the smallest gap up, mean regret is "
-            f"{', '.join(map(figures, regret.mean()))}.",
+            f"{', '.join(map(brief, regret.mean()))}.",
         )
 
     return inverse("OFUL"), inverse("uniform")

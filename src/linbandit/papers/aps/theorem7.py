@@ -7,7 +7,7 @@ import pandas as pd
 
 from linbandit.bounds.aps import theorem7, width
 from linbandit.checks.claim import Claim, Evidence, Shard, experiment
-from linbandit.papers.aps.comparing import figures
+from linbandit.checks.rounding import brief
 
 GAPS = (0.001, 0.01, 0.03, 0.1, 0.2, 0.3, 0.5, 0.7, 1, 1.5, 2, 3, 5, 10)
 
@@ -38,7 +38,7 @@ def check(grid: pd.DataFrame) -> tuple[Evidence, Evidence]:
             slack=slack[worst],
             detail=f"At Δ = {grid.gap[worst]:g}, d = {grid.arms[worst]} and δ = "
             f"{grid.delta[worst]:g}, the intervals allow {grid.pulls[worst]:,} pulls and the bound "
-            f"{figures(allowed[worst])}.",
+            f"{brief(allowed[worst])}.",
         )
 
     return suffices(grid.allowed), suffices(3 + (grid.allowed - 3) / 4)

@@ -8,9 +8,9 @@ import pandas as pd
 
 from linbandit.bounds.gz import burn_in, largest_q
 from linbandit.checks.claim import Claim, Evidence, Figure, Verdict
+from linbandit.checks.rounding import brief
 from linbandit.game import started
 from linbandit.papers.gz import design, theorem1
-from linbandit.papers.gz.growth import text
 
 ROUNDING = 1e-9
 
@@ -39,7 +39,7 @@ def simulated(dimensions: Sequence[int] = design.DIMENSIONS) -> pd.DataFrame:
 
 
 def span(values: pd.Series) -> str:
-    least, most = text(values.min()), text(values.max())
+    least, most = brief(values.min()), brief(values.max())
     return least if least == most else f"from {least} to {most}"
 
 

@@ -5,9 +5,10 @@ from functools import partial
 import pandas as pd
 
 from linbandit.checks.claim import Claim, Evidence, Shard, experiment
+from linbandit.checks.rounding import brief
 from linbandit.environments.linear_response import LinearResponse
 from linbandit.jit import Lane, sqrt, step, where
-from linbandit.papers.gz.growth import decade_gain, long_runs, paths, text
+from linbandit.papers.gz.growth import decade_gain, long_runs, paths
 from linbandit.papers.gz.probes import ForcedRounds
 from linbandit.policies.forced_sampling import ForcedSampling
 
@@ -66,7 +67,7 @@ def no_faster_than_log(runs: pd.DataFrame, names: list[str], values: list[str]) 
         holds=worst <= 2,
         measured=worst,
         standard_error=error,
-        detail="; ".join(f"{name}: {text(ratio)}" for name, (ratio, _) in ratios.items()) + ".",
+        detail="; ".join(f"{name}: {brief(ratio)}" for name, (ratio, _) in ratios.items()) + ".",
     )
 
 

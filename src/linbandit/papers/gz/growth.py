@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from linbandit.checks.claim import Shard
-from linbandit.checks.rounding import rounded
 from linbandit.environments.base import Environment
 from linbandit.papers.gz.probes import Estimates
 from linbandit.policies.base import Policy
@@ -67,11 +66,3 @@ def exponent(totals: pd.DataFrame, decades: int = 1) -> tuple[float, float]:
 def agrees(sample: pd.Series, prediction: float) -> bool:
     """Within three standard errors plus 3%, which allows for a finite horizon."""
     return abs(sample.mean() - prediction) <= 3 * sample.sem() + 0.03 * prediction
-
-
-def text(value: float) -> str:
-    return rounded(float(f"{value:.3g}"), 3)
-
-
-def with_error(sample: pd.Series) -> str:
-    return f"{text(sample.mean())} ± {rounded(sample.sem(), 2)}"

@@ -10,8 +10,9 @@ import pandas as pd
 
 from linbandit.bounds.gz import proposition2, proposition3
 from linbandit.checks.claim import Claim, Evidence
+from linbandit.checks.rounding import brief
 from linbandit.papers.gz import design
-from linbandit.papers.gz.growth import exponent, paths, text
+from linbandit.papers.gz.growth import exponent, paths
 from linbandit.papers.gz.rates import rate_runs
 from linbandit.papers.gz.theorem1 import MARGIN, SETTINGS, covered_runs
 from linbandit.policies.forced_sampling import startup_pulls
@@ -40,7 +41,7 @@ def grows_linearly(runs: pd.DataFrame, samples: str) -> Evidence:
             ratio = group[f"{samples}_{name}"] / (rate * arguments["t"])
             rows.append((name, ratio.min(), (ratio <= 1).mean() <= bound, bound))
     table = pd.DataFrame(rows, columns=["name", "ratio", "holds", "bound"])
-    least = table.groupby("name")[["ratio", "bound"]].min().map(text)
+    least = table.groupby("name")[["ratio", "bound"]].min().map(brief)
     return Evidence(
         holds=table.holds.all(),
         measured=table.ratio.min(),
@@ -78,7 +79,7 @@ def improves(covered: pd.DataFrame, rates: pd.DataFrame, samples: str) -> Eviden
         measured=power,
         standard_error=error,
         slack=slack,
-        detail=f"The exponent is {power:.3f}, and ϰ is at least {text(slack)} times the quantile.",
+        detail=f"The exponent is {power:.3f}, and ϰ is at least {brief(slack)} times the quantile.",
     )
 
 

@@ -10,9 +10,9 @@ import pandas as pd
 
 from linbandit.bounds.gz import lemma1, lemma2, lemma4
 from linbandit.checks.claim import Claim, Evidence, Shard, experiment
+from linbandit.checks.rounding import brief
 from linbandit.jit import Batch, Lane, where
 from linbandit.papers.gz import design
-from linbandit.papers.gz.growth import text
 from linbandit.papers.gz.probes import Estimates
 from linbandit.policies.forced_sampling import ForcedSampling
 from linbandit.probes import Probe
@@ -30,7 +30,7 @@ def below(ratios: Any, what: str) -> Evidence:
         holds=worst <= 1,
         measured=worst,
         slack=1 / worst,
-        detail=f"The largest of {np.size(ratios):,} {what} is {text(worst)} times its bound.",
+        detail=f"The largest of {np.size(ratios):,} {what} is {brief(worst)} times its bound.",
     )
 
 

@@ -8,8 +8,9 @@ import pandas as pd
 
 from linbandit.bounds.gz import largest_q
 from linbandit.checks.claim import Claim, Evidence, Figure, Shard, Verdict, experiment
+from linbandit.checks.rounding import brief
 from linbandit.papers.gz import design
-from linbandit.papers.gz.growth import DECADE, decade_gain, long_runs, paths, text
+from linbandit.papers.gz.growth import DECADE, decade_gain, long_runs, paths
 from linbandit.plotting import curves, mean_band, panels
 from linbandit.policies.forced_sampling import ForcedSampling
 
@@ -45,9 +46,9 @@ def stays_logarithmic(runs: pd.DataFrame) -> Evidence:
         measured=slopes[-1].mean(),
         standard_error=slopes[-1].sem(),
         detail=(
-            f"The last three decades give {', '.join(text(slope.mean()) for slope in slopes)}, "
-            f"against a prediction of {text(limit)}. Unforced regret ends with median "
-            f"{text(last.median())}, mean {text(last.mean())} and maximum {text(last.max())}."
+            f"The last three decades give {', '.join(brief(slope.mean()) for slope in slopes)}, "
+            f"against a prediction of {brief(limit)}. Unforced regret ends with median "
+            f"{brief(last.median())}, mean {brief(last.mean())} and maximum {brief(last.max())}."
         ),
     )
 

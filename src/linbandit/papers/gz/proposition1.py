@@ -7,8 +7,8 @@ import pandas as pd
 
 from linbandit.bounds.gz import proposition1
 from linbandit.checks.claim import Claim, Evidence, Shard, Verdict, experiment
+from linbandit.checks.rounding import brief
 from linbandit.papers.gz import design
-from linbandit.papers.gz.growth import text
 from linbandit.papers.gz.probes import Estimates
 from linbandit.policies.forced_sampling import ForcedSampling, startup_pulls
 from linbandit.simulation import simulate
@@ -71,9 +71,9 @@ def bounded(runs: pd.DataFrame, *, corrected: bool, stated: float = 1.0) -> Evid
         measured=ratio,
         slack=1 / ratio,
         detail=(
-            f"The largest ratio is {text(ratio)}. At σ = 1,000 and ϰ = 10 the probability is "
-            f"{text(example['tail'])}, the share of runs {text(example.seen)} and the bound "
-            f"{text(example.bound)}."
+            f"The largest ratio is {brief(ratio)}. At σ = 1,000 and ϰ = 10 the probability is "
+            f"{brief(example['tail'])}, the share of runs {brief(example.seen)} and the bound "
+            f"{brief(example.bound)}."
         ),
     )
 

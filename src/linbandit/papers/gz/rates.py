@@ -11,16 +11,9 @@ import numpy as np
 import pandas as pd
 
 from linbandit.checks.claim import Claim, Evidence, Figure, Shard, experiment
+from linbandit.checks.rounding import brief, with_error
 from linbandit.papers.gz import design
-from linbandit.papers.gz.growth import (
-    agrees,
-    decade_gain,
-    exponent,
-    long_runs,
-    paths,
-    text,
-    with_error,
-)
+from linbandit.papers.gz.growth import agrees, decade_gain, exponent, long_runs, paths
 from linbandit.plotting import curves, mean_band, panels
 from linbandit.policies.forced_sampling import ForcedSampling
 
@@ -76,7 +69,7 @@ def constants_agree(runs: pd.DataFrame, total: str, factor: float) -> Evidence:
         measured, predicted = constant(totals, total), factor * limit
         holds.append(agrees(measured, predicted))
         ratios.append(measured / predicted)
-        details.append(f"{name}: {with_error(measured)} against {text(predicted)}")
+        details.append(f"{name}: {with_error(measured)} against {brief(predicted)}")
         if factor == 1:
             plain = constant(paths(runs[runs.policy == name], total), total)
             details[-1] += f" (the plain mean is {with_error(plain)})"

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from linbandit.checks.claim import Claim, Evidence, Figure, Shard, Verdict, experiment
+from linbandit.checks.rounding import brief, with_error
 from linbandit.papers.gz import design
 from linbandit.papers.gz.design import DIMENSIONS, HORIZONS
-from linbandit.papers.gz.growth import text, with_error
 from linbandit.papers.gz.probes import ForcedRounds
 from linbandit.plotting import curves, mean_band, panels
 from linbandit.policies.forced_sampling import ForcedSampling, startup_pulls
@@ -83,7 +83,7 @@ def fits(sample: pd.Series, d: int) -> Evidence:
         holds=distance <= allowed,
         measured=sample.mean(),
         standard_error=sample.sem(),
-        detail=f"{text(sample.mean())} is off by {text(distance)}, with {text(allowed)} allowed.",
+        detail=f"{brief(sample.mean())} is off by {brief(distance)}; {brief(allowed)} is allowed.",
     )
 
 
@@ -118,7 +118,7 @@ def straight_and_ordered(runs: pd.DataFrame, readings: list[str]) -> Evidence:
     return Evidence(
         holds=explained.min() >= 0.95 and ordered,
         measured=explained.min(),
-        detail=f"R² is from {text(explained.min())} to {text(explained.max())}.",
+        detail=f"R² is from {brief(explained.min())} to {brief(explained.max())}.",
     )
 
 

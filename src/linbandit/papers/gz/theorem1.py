@@ -4,16 +4,9 @@ import pandas as pd
 
 from linbandit.bounds.gz import largest_q, theorem1_slope
 from linbandit.checks.claim import Claim, Evidence, Shard, experiment
+from linbandit.checks.rounding import brief, with_error
 from linbandit.papers.gz import design
-from linbandit.papers.gz.growth import (
-    DECADE,
-    agrees,
-    decade_gain,
-    long_runs,
-    paths,
-    text,
-    with_error,
-)
+from linbandit.papers.gz.growth import DECADE, agrees, decade_gain, long_runs, paths
 from linbandit.policies.forced_sampling import ForcedSampling
 
 PROBLEMS = ((1, 0.01), (2, 0.015))  # d and σ, which is small enough for t* < HORIZON/10
@@ -65,8 +58,8 @@ def logarithmic(runs: pd.DataFrame) -> Evidence:
         ratios.append(total / predicted)
         slacks.append(allowed / unforced.mean())
         details.append(
-            f"{name}: {with_error(total)} against {text(predicted)}, of which unforced "
-            f"{with_error(unforced)} against {text(limit)}"
+            f"{name}: {with_error(total)} against {brief(predicted)}, of which unforced "
+            f"{with_error(unforced)} against {brief(limit)}"
         )
     ratio = pd.concat(ratios, axis="columns").mean(axis="columns")
     return Evidence(

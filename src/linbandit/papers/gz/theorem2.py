@@ -11,9 +11,10 @@ import pandas as pd
 
 from linbandit.bounds.gz import theorem2
 from linbandit.checks.claim import Claim, Evidence, Figure, Shard, experiment
+from linbandit.checks.rounding import brief
 from linbandit.environments.linear_response import LinearResponse
 from linbandit.jit import Lane, where
-from linbandit.papers.gz.growth import QUICK_FACTOR, decade_gain, paths, text
+from linbandit.papers.gz.growth import QUICK_FACTOR, decade_gain, paths
 from linbandit.plotting import curves, mean_band, panels
 from linbandit.policies.base import Policy
 from linbandit.policies.forced_sampling import ForcedSampling
@@ -97,7 +98,7 @@ def stays_above(runs: pd.DataFrame) -> Evidence:
         standard_error=closest.sem(),
         slack=min(levels.values()),
         detail="Regret over the bound is at least "
-        + ", ".join(f"{text(level)} ({name})" for name, level in levels.items())
+        + ", ".join(f"{brief(level)} ({name})" for name, level in levels.items())
         + ".",
     )
 
@@ -113,7 +114,7 @@ def has_information(density: Callable[[np.ndarray], np.ndarray]) -> Evidence:
     return Evidence(
         holds=math.isclose(information, 4 * math.pi**2, rel_tol=1e-6),
         measured=information,
-        detail=f"I(ℓ) is {text(information / math.pi**2)}π².",
+        detail=f"I(ℓ) is {brief(information / math.pi**2)}π².",
     )
 
 
