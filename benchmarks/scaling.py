@@ -2,6 +2,7 @@
 
 import json
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -13,13 +14,15 @@ from benchmarks.timing import interleaved, show, spread, timed
 from benchmarks.workloads import DELTA, GAMES, NOISE, OFUL, fixed_actions, play
 
 _MEASURE = """
-import json, resource, sys, time
+import json, re, sys, time
 from benchmarks.workloads import *
 game, horizon = eval(sys.argv[1]), int(sys.argv[2])
 play(game, 10, 8)
 began = time.perf_counter()
 play(game, horizon, 8)
-print(json.dumps([time.perf_counter() - began, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss]))
+seconds = time.perf_counter() - began
+# Not getrusage, whose peak a process inherits from its parent.
+print(json.dumps([seconds, int(re.search("VmHWM:(.*)kB", open("/proc/self/status").read())[1])]))
 """
 
 
@@ -41,7 +44,7 @@ def _warm(runs):
 def threads():
     rows = []
     for name, game in GAMES.items():
-        times = _warm({n: (partial(play, game, threads=n), 10**6, 64) for n in (1, 2)})
+        times = _warm({n: (partial(play, game, threads=n), 400_000, 256) for n in (1, 2)})
         rows.append({"": name, "two threads over one": spread(times[1] / times[2])})
     show("Speed on two threads", rows)
 
@@ -87,7 +90,8 @@ def startup():
     rows = []
     for name in GAMES:
         with tempfile.TemporaryDirectory() as cache:
-            cold, warm = (_in_new_process(f"GAMES['{name}']", 1000, cache)[0] for _ in range(2))
+            cold, *later = (_in_new_process(f"GAMES['{name}']", 1000, cache)[0] for _ in range(4))
+        warm = statistics.median(later)
         rows.append({"": name, "empty cache, s": f"{cold:.1f}", "warm cache, s": f"{warm:.1f}"})
     show("A new process that imports linbandit and simulates", rows)
 

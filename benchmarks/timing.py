@@ -5,7 +5,7 @@ import time
 import numpy as np
 import pandas as pd
 
-REPEATS = 5
+REPEATS = 7
 
 
 def timed(function, *arguments):

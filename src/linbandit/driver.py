@@ -22,6 +22,7 @@ Columns = dict[str, np.ndarray]
 WIDTH = 8
 CHUNK_SECONDS = 0.05
 BATCH_BYTES = 2**23
+BATCHES_PER_THREAD = 8
 SMALL_STATE = 128  # words
 FIXED_SIZES_ABOVE = 4 * 10**9  # rounds times words of state: beyond it, a kernel of its own pays
 
@@ -69,7 +70,9 @@ class Job:
         kernel = compile_kernel(self.layout, width, fixed_sizes=is_long)
         groups = -(-count // kernel.width)
         most_groups = max(1, BATCH_BYTES // (8 * kernel.width * self.layout.size))
-        size = kernel.width * min(most_groups, -(-groups // threads))
+        # Cores differ in pace, so a long run gives each thread several batches to even that out.
+        shares = threads * (BATCHES_PER_THREAD if is_long and threads > 1 else 1)
+        size = kernel.width * min(most_groups, -(-groups // shares))
         parts = [self.replications[first : first + size] for first in range(0, count, size)]
         return [(part, partial(CompiledBatch, self.layout, len(part), kernel)) for part in parts]
 
