@@ -233,3 +233,21 @@ def test_compare_writes_its_results_and_spares_the_users_files(tmp_path, capsys)
     assert "summary.csv would be replaced" in capsys.readouterr().err
     assert (tmp_path / "summary.csv").read_text() == "edited"
     assert (tmp_path / "notes.txt").read_text() == "mine"
+
+
+@pytest.mark.parametrize("spelling", ["Books", "books.", "ｂｏｏｋｓ"])
+def test_lookalikes_are_refused_as_classes_and_noted_as_categories(spelling):
+    frame = OFFERS.copy()
+    frame.loc[1, "offer"] = spelling
+    with pytest.raises(ValueError, match=rf"has 'books', '{spelling}' \(row 0, 1\)"):
+        lb.Dataset(frame, label="offer")
+    assert f"lookalikes 'books', '{spelling}'" in notes(frame, label="region")
+
+
+def test_single_letters_keep_their_case():
+    frame = OFFERS.assign(offer=OFFERS.offer.map({"books": "a", "games": "A", "travel": "b"}))
+    assert set(lb.Dataset(frame, label="offer").classes) == {"a", "A", "b"}
+
+
+def test_a_column_may_be_named_in_another_case():
+    assert read_table(EXAMPLE, "OFFER", Form()).label == "offer"

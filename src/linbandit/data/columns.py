@@ -52,6 +52,14 @@ def typed(column: pd.Series, decimal: str | None = None, thousands: str | None =
     return cells.str.normalize("NFC").mask(cells.isin(MISSING_TEXT)).astype("category")
 
 
+def lookalikes(column: pd.Series) -> pd.Series:
+    """The first rows of words that differ only in case, width or a final stop, as Yes and yes."""
+    words = column.dropna().astype(str).drop_duplicates()
+    keys = words.str.normalize("NFKC").str.casefold().str.rstrip(".")
+    # Single letters are codes, whose case is meant.
+    return words[(keys.duplicated(keep=False) & (words.str.len() > 1)).to_numpy()]
+
+
 def refuse_doubtful_points(cells: pd.Series) -> None:
     """A column of 987 and 1.234, and never 1.23, may well have points between its thousands."""
     cells = cells[~is_missing_number(cells) & (cells != "0")]

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from linbandit import validation
-from linbandit.data.columns import typed
+from linbandit.data.columns import lookalikes, typed
 from linbandit.environments.base import MOST_DIMENSIONS
 
 MOST_CLASSES = 100
@@ -73,6 +73,11 @@ def _classes(labels: pd.Series) -> tuple[np.ndarray, tuple[Hashable, ...]]:
             f"{name} is missing in row {listed(labels.index[labels.isna()])}: give each row a "
             "class, or remove it"
         )
+    if len(alike := lookalikes(labels)):
+        raise ValueError(
+            f"{name} has {listed(alike)} (row {listed(alike.index)}): spell each class in one "
+            "way, or give different classes names that differ more"
+        )
     answers, values = pd.factorize(labels)
     if len(values) < 2:
         raise ValueError(f"{name} has one class only, {values.tolist()[0]!r}, and two are needed")
@@ -108,6 +113,8 @@ def _treatments(column: pd.Series) -> Iterable[str]:
         yield "Categories, encoded as indicators"
         if column.hasnans:
             yield "With missing values, which form a category"
+        if len(alike := lookalikes(column)):
+            yield f"With the lookalikes {listed(alike)}, which are kept apart"
         return
     if (too_large := column.abs() > validation.LARGEST).any():
         raise ValueError(

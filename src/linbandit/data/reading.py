@@ -162,6 +162,9 @@ def _is_name(column: pd.Series, form: Form) -> bool | None:
 def _position(flag: str, wanted: str, names: list[str], naming: str) -> int:
     if wanted in names:
         return names.index(wanted)
+    folded = [name.casefold() for name in names]
+    if folded.count(wanted.casefold()) == 1:
+        return folded.index(wanted.casefold())
     if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
         return int(wanted) - 1
     raise ValueError(f"{flag} {wanted!r} names no column. {naming}")
