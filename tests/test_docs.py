@@ -5,6 +5,7 @@ import runpy
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import linbandit as lb
@@ -37,3 +38,10 @@ def test_the_reference_has_every_public_name():
     text = PAGES[ROOT / "docs/library.md"]
     names = [*lb.__all__, *lb.bounds.aps.__all__, *lb.bounds.gz.__all__]
     assert [name for name in names if not re.search(rf"[`.]{name}\b", text)] == []
+
+
+def test_the_readme_counts_the_reports_verdicts():
+    checks = pd.read_csv(ROOT / "figures/checks.csv")
+    counts = checks.groupby([checks.id.str.partition("-")[0], "verdict"], sort=False).size()
+    stated = re.findall(r"(\d+) (?:claims|refuted|not reproduced)", PAGES[ROOT / "README.md"])
+    assert list(map(int, stated)) == counts.tolist()

@@ -78,9 +78,9 @@ def test_awkward_columns_are_used_or_left_out_and_named():
         number=np.arange(400),
         doors=["2", "4", "more", "?"] * 100,
     )
-    frame.loc[0, "offer"] = "Books"
+    frame.loc[0, "offer"] = "boks"
     text = notes(frame)
-    assert "Classes with one row only, which may be slips: 'Books'." in text
+    assert "Classes with one row only, which may be slips: 'boks'." in text
     assert "400 rows, all used" in text
     assert "Left out, as identifiers: 'id'." in text
     assert "Left out, as identifiers or free text: 'name'." in text
