@@ -14,6 +14,8 @@ rule mutant:
         at("results/mutants/{bug}.json"),
     log:
         at("results/logs/mutants/{bug}.log"),
+    message:
+        "Planting {wildcards.bug}"
     threads: 1
     resources:
         mem_mb=1500,
