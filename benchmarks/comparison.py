@@ -11,7 +11,7 @@ from benchmarks.timing import interleaved, show, spread, timed
 from benchmarks.workloads import GAMES, play
 
 HORIZON = 10_000
-REPLICATIONS = {"W1": 8192, "W2": 2048, "W3": 2048, "W4": 6144}  # one to three seconds each
+REPLICATIONS = {"W1": 8192, "W2": 2048, "W3": 2048, "W4": 6144}  # about a second each
 
 
 def _best_batch(player, sizes):

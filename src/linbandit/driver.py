@@ -23,7 +23,7 @@ WIDTH = 8
 CHUNK_SECONDS = 0.05
 BATCH_BYTES = 2**23
 BATCHES_PER_THREAD = 8
-SMALL_STATE = 128  # words
+SMALL_STATE = 256  # words: on 16 lanes they fill a first-level cache of 32 kB
 FIXED_SIZES_ABOVE = 4 * 10**9  # rounds times words of state: beyond it, a kernel of its own pays
 
 BYTES_PER_ROW = 200  # of the table, with its copies while it is assembled
