@@ -2,6 +2,7 @@
 
 import copy
 import math
+import pickle
 
 import numpy as np
 import pytest
@@ -83,6 +84,17 @@ def test_the_users_objects_do_not_change_and_can_be_used_again(debug):
     first = trace(policy, environment, 10, debug=debug)
     np.testing.assert_equal([vars(policy), vars(environment)], before)
     assert_same_bits(trace(policy, environment, 10, debug=debug), first)
+
+
+def sent_to_a_process(value):
+    return pickle.loads(pickle.dumps(value, protocol=4))  # multiprocessing's, up to Python 3.13
+
+
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, sent_to_a_process])
+@pytest.mark.parametrize("name", ["arms", "fixed", "scripted", "sleeping", "covariates", "ball"])
+def test_a_copied_or_pickled_game_plays_like_the_original(duplicate, name):
+    game = POLICIES["determinant"], ENVIRONMENTS[name]
+    assert_same_bits(trace(*duplicate(game), 10, debug=True), trace(*game, 10, debug=True))
 
 
 def test_an_environment_keeps_its_own_copy_of_arrays():

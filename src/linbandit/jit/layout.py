@@ -27,6 +27,17 @@ class Component:
     - anything else is invisible to steps.
     """
 
+    # Pickling and deep copying make arrays writable, which would turn shared ones into state.
+    def __getstate__(self) -> tuple[dict[str, Any], list[str]]:
+        arrays = {name: v for name, v in vars(self).items() if isinstance(v, np.ndarray)}
+        return vars(self), [name for name, array in arrays.items() if not array.flags.writeable]
+
+    def __setstate__(self, state: tuple[dict[str, Any], list[str]]) -> None:
+        attributes, read_only = state
+        vars(self).update(attributes)
+        for name in read_only:
+            attributes[name].flags.writeable = False
+
 
 def shared(values: ArrayLike, dtype: type = float) -> np.ndarray:
     """A read-only copy, which all replications share."""
