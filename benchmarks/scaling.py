@@ -6,11 +6,14 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from functools import partial
+
+import numpy as np
 
 import linbandit as lb
 from benchmarks.rivals import scalar_numba
-from benchmarks.timing import interleaved, show, spread, timed
+from benchmarks.timing import REPEATS, interleaved, show, spread, timed
 from benchmarks.workloads import DELTA, GAMES, NOISE, OFUL, fixed_actions, play
 
 _MEASURE = """
@@ -41,12 +44,29 @@ def _warm(runs):
     return interleaved(runs)
 
 
+def _clocks(game, threads):
+    """The seconds that a run takes, and those that all its threads spend on a core."""
+    began = time.process_time()
+    wall, _ = timed(play, game, 400_000, 256, threads)
+    return wall, time.process_time() - began
+
+
 def threads():
+    """A speed-up is lost to threads that wait, or to cores that slow each other down."""
     rows = []
     for name, game in GAMES.items():
-        times = _warm({n: (partial(play, game, threads=n), 400_000, 256) for n in (1, 2)})
-        rows.append({"": name, "two threads over one": spread(times[1] / times[2])})
-    show("Speed on two threads", rows)
+        play(game, 10, 256)
+        clocks = np.array([[_clocks(game, 1), _clocks(game, 2)] for _ in range(REPEATS)])
+        (wall_one, wall_two), (busy_one, busy_two) = clocks.T
+        rows.append(
+            {
+                "": name,
+                "speed over one thread's": spread(wall_one / wall_two),
+                "cores kept busy": spread(busy_two / wall_two),
+                "a busy core's pace": spread(busy_one / busy_two),
+            }
+        )
+    show("Two threads", rows)
 
 
 def single():
