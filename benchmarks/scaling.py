@@ -55,9 +55,9 @@ def threads():
     """A speed-up is lost to threads that wait, or to cores that slow each other down."""
     rows = []
     for name, game in GAMES.items():
-        play(game, 10, 256)
-        clocks = np.array([[_clocks(game, 1), _clocks(game, 2)] for _ in range(REPEATS)])
-        (wall_one, wall_two), (busy_one, busy_two) = clocks.T
+        # The warm-up is of full length, since a long run compiles a kernel of its own.
+        _, *clocks = ([_clocks(game, 1), _clocks(game, 2)] for _ in range(1 + REPEATS))
+        (wall_one, wall_two), (busy_one, busy_two) = np.transpose(clocks)
         rows.append(
             {
                 "": name,
