@@ -62,7 +62,7 @@ def parameters(function):
 
 def test_the_public_names_and_their_parameters():
     assert {
-        name: parameters(getattr(lb, name)) for name in lb.__all__ if name != "bounds"
+        name: parameters(getattr(lb, name)) for name in lb.__all__ if name not in ("bounds", "kit")
     } == PUBLIC
 
 
@@ -75,32 +75,39 @@ def imports(path):
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 
-def layer(name):
-    special = {"cli", "papers", "checks", "jit"}
-    if name in {"fingerprint", "plotting"}:
-        return "common"
-    return "cli" if name in {"__main__", "_job"} else name if name in special else "library"
-
-
+NUMERICS = {"numerics", "jit", "support"}
+COMPONENTS = {"policies", "environments", "probes", "core", *NUMERICS}
+LIBRARY = {"tools", "engine", "bounds", *COMPONENTS}
+# Any folder may also import the public names, of `linbandit` and `linbandit.kit`.
 MAY_IMPORT = {
-    "cli": {"papers", "checks", "library", "common"},
-    "papers": {"checks", "library", "jit", "common"},
-    "checks": {"common"},
-    "library": {"jit", "common"},
-    "jit": {"common"},
-    "common": set(),
+    "support": set(),
+    "jit": {"support"},
+    "numerics": NUMERICS,
+    "core": NUMERICS,
+    "policies": {"core", *NUMERICS},
+    "environments": {"core", *NUMERICS},
+    "probes": {"core", *NUMERICS},
+    "engine": {"core", *NUMERICS},
+    "bounds": COMPONENTS,
+    "tools": LIBRARY,
+    "checks": {"support"},
+    "papers": {"checks", *LIBRARY},
+    "cli": {"papers", "checks", *LIBRARY},
 }
+
+
+def test_every_module_is_in_a_layer():
+    loose = {path.stem for path in SOURCE.glob("*.py")}
+    folders = {path.parent.name for path in SOURCE.glob("*/__init__.py")}
+    assert loose == {"__init__", "__main__", "simulation"}
+    assert folders - {"kit"} == set(MAY_IMPORT)
 
 
 @pytest.mark.parametrize("own", MAY_IMPORT)
 def test_imports_go_one_way_and_only_jit_knows_numba(own):
-    paths = [
-        p for p in SOURCE.rglob("*.py") if layer(Path(p.relative_to(SOURCE).parts[0]).stem) == own
-    ]
-    assert paths
-    for path in paths:
+    for path in (SOURCE / own).rglob("*.py"):
         for name in imports(path):
             package, *rest = name.split(".")
             assert own == "jit" or package not in {"numba", "llvmlite"}, f"{path} imports {name}"
-            if package == "linbandit" and rest:
-                assert layer(rest[0]) in {own, *MAY_IMPORT[own]}, f"{path} imports {name}"
+            if package == "linbandit" and rest and rest[0] in MAY_IMPORT:
+                assert rest[0] in {own, *MAY_IMPORT[own]}, f"{path} imports {name}"

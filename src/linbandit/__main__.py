@@ -1,5 +1,5 @@
 import sys
 
-from linbandit.cli import main
+from linbandit.cli.commands import main
 
 sys.exit(main())

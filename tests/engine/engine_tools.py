@@ -10,9 +10,9 @@ import pandas as pd
 from engine_cases import ENVIRONMENTS, POLICIES
 
 import linbandit as lb
-from linbandit import driver
+from linbandit.engine import driver
 from linbandit.jit import CompiledBatch, InterpretedBatch, Layout, compile_kernel
-from linbandit.probes import Trace
+from linbandit.probes.trace import Trace
 
 
 def trace(policy, environment, horizon, **options):

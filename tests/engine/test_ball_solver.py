@@ -7,9 +7,9 @@ from reference import aps
 from scipy import stats
 
 import linbandit as lb
-from linbandit.ball import FarthestPoint
 from linbandit.jit import Component
-from linbandit.random import Purpose, Stream
+from linbandit.numerics.ball import FarthestPoint
+from linbandit.numerics.random import Purpose, Stream
 
 DIMENSIONS = [1, 2, 3, 5, 10]
 

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from engine_tools import batch_of
 
-from linbandit.elementary import cos_sin, exp, log
 from linbandit.jit import Component
+from linbandit.numerics.elementary import cos_sin, exp, log
 
 STATED_ULP = 2
 PI = Decimal("3.14159265358979323846264338327950288419716939937510582")

@@ -74,13 +74,13 @@ def test_cold_processes_share_one_cache(raced, regret):
 def test_another_process_compiles_nothing_until_a_callee_is_edited(warm, regret, tmp_path):
     package = shutil.copytree(Path(lb.__file__).parent, tmp_path / "linbandit", symlinks=True)
     assert outcome(start_python(GAME, folder=tmp_path, LINBANDIT_CACHE=warm)) == (regret, 0)
-    with (package / "random.py").open("a") as file:  # three calls below Uniform.select
+    with (package / "numerics/random.py").open("a") as file:  # three calls below Uniform.select
         file.write("_ONE_BITS = to_bits(1.0) | np.uint64(2**52 - 1)  # every draw is almost 1\n")
     assert outcome(start_python(GAME, folder=tmp_path, LINBANDIT_CACHE=warm)) == (0, 1)
 
 
 def test_a_patched_callee_is_noticed(warm, monkeypatch):
-    monkeypatch.setattr("linbandit.random.Stream.integer", lambda self, n: 1)
+    monkeypatch.setattr("linbandit.numerics.random.Stream.integer", lambda self, n: 1)
     assert play_afresh(monkeypatch, warm) == 2 * 99
 
 

@@ -17,7 +17,7 @@ termios = pytest.importorskip("termios")
 ENDLESS = """
 import signal, threading, time
 from engine_tools import trace
-from linbandit import driver
+from linbandit.engine import driver
 
 signal.signal(signal.SIGINT, signal.default_int_handler)  # background jobs start by ignoring it
 advance = driver._Clock.advance

@@ -21,9 +21,9 @@ from engine_tools import numpy_normals, numpy_uniforms, trace
 from reference import aps, baselines, gz
 
 import linbandit as lb
+from linbandit.numerics.random import Purpose, Stream
 from linbandit.policies.forced_sampling import Schedule, startup_pulls
-from linbandit.probes import Trace
-from linbandit.random import Purpose, Stream
+from linbandit.probes.trace import Trace
 
 FINITE = [name for name in ENVIRONMENTS if name != "ball"]
 ON_THE_BALL = [*RADII, "rarely", "rarely-printed", "linucb", "greedy"]

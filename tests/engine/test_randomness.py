@@ -15,7 +15,7 @@ from scipy import stats
 
 import linbandit as lb
 from linbandit.jit import Component
-from linbandit.random import Purpose, Stream
+from linbandit.numerics.random import Purpose, Stream
 
 LEVEL = 1e-4
 SIGNED = stats.uniform(-1, 2).cdf

@@ -8,7 +8,7 @@ import pytest
 from engine_cases import ENVIRONMENTS, POLICIES
 
 import linbandit as lb
-from linbandit import driver
+from linbandit.engine import driver
 
 NOT_NUMBERS = [math.nan, math.inf, -math.inf, 1e200, "1", [1.0], 1j, True]
 NOT_FLAGS = [1, "no", None]

@@ -8,9 +8,9 @@ import pytest
 from engine_tools import batch_of
 
 import linbandit as lb
+from linbandit.core.probe import Probe
 from linbandit.jit import Component
-from linbandit.least_squares import LeastSquares, design_matrices, estimates
-from linbandit.probes import Probe
+from linbandit.numerics.least_squares import LeastSquares, design_matrices, estimates
 
 DIMENSIONS = [1, 2, 3, 8, 20]
 exact = np.vectorize(Fraction, otypes=[object])

@@ -10,7 +10,7 @@ from engine_cases import BETAS, COMPILED, POLICIES
 from engine_tools import assert_same_bits, output_of, start_python, trace
 
 import linbandit as lb
-from linbandit import driver
+from linbandit.engine import driver
 
 HORIZON, COUNT = 60, 19  # two groups of lanes, and part of a third
 # The games in which lanes branch most: Jacobi and Newton steps, pivots, and refreshes.

@@ -1,13 +1,17 @@
 """Plausible bugs, by name: the file, its text, and what replaces that."""
 
-RADII, RANDOM, FIT = "radii.py", "random.py", "least_squares.py"
+RADII, RANDOM, FIT = "policies/radii.py", "numerics/random.py", "numerics/least_squares.py"
 OFUL, SWITCHING = "policies/oful.py", "policies/rarely_switching.py"
 UCB, FORCED = "policies/ucb_delta.py", "policies/forced_sampling.py"
 
 BUGS = {
     "oful-is-greedy": (OFUL, "optimistic(actions, radius,", "optimistic(actions, 0.0 * radius,"),
-    "oful-width-is-variance": ("models.py", "fma(radius, sqrt(variance),", "fma(radius, variance,"),
-    "ball-stops-before-newton": ("ball.py", "total > 1.0 + NEGLIGIBLE", "total > 1e9"),
+    "oful-width-is-variance": (
+        "policies/models.py",
+        "fma(radius, sqrt(variance),",
+        "fma(radius, variance,",
+    ),
+    "ball-stops-before-newton": ("numerics/ball.py", "total > 1.0 + NEGLIGIBLE", "total > 1e9"),
     "switching-doubles-log-growth": (
         SWITCHING,
         "log_det + self.log_growth",

@@ -21,7 +21,7 @@ from linbandit.checks.catalogue import Catalogue
 from linbandit.checks.judging import judge
 from linbandit.checks.options import Options
 from linbandit.checks.sharding import merge, whole
-from linbandit.fingerprint import Fingerprint
+from linbandit.support.fingerprint import Fingerprint
 
 ROOT = Path(__file__).parents[2]
 MOST_SECONDS = 25  # claims with a costlier experiment are left out

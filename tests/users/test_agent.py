@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import linbandit as lb
-from linbandit.probes import Trace
+from linbandit.probes.trace import Trace
 
 OFUL = lb.OFUL(noise=0.1, delta=0.01)
 

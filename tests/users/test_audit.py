@@ -6,12 +6,12 @@ import pytest
 from scipy import stats
 
 import linbandit as lb
-from linbandit.auditing import policy
-from linbandit.auditing.cases import cases
-from linbandit.auditing.setting import FALSE_ALARMS, allowed_failures, setting_for
-from linbandit.auditing.subjects import audit_file
-from linbandit.cli import main
-from linbandit.instances import Instances
+from linbandit.cli.commands import main
+from linbandit.engine.instances import Instances
+from linbandit.tools.audit import policy
+from linbandit.tools.audit.cases import cases
+from linbandit.tools.audit.setting import FALSE_ALARMS, allowed_failures, setting_for
+from linbandit.tools.audit.subjects import audit_file
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 SMALL = {"horizon": 5_000, "replications": 48}

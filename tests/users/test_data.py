@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 import linbandit as lb
-from linbandit.cli import main
-from linbandit.data.reading import Form, read_table
-from linbandit.probes import Trace
+from linbandit.cli.commands import main
+from linbandit.environments.tables.reading import Form, read_table
+from linbandit.probes.trace import Trace
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "offers.csv"
 OFFERS = pd.read_csv(EXAMPLE)

@@ -10,7 +10,7 @@ import pytest
 from numba.extending import register_jitable
 
 import linbandit as lb
-from linbandit import driver
+from linbandit.engine import driver
 
 ARMS = lb.GaussianArms(means=[0.1, 0.5, 0.4], noise=0.3)
 VECTORS = lb.RandomActions(arms=4, theta=[0.6, -0.3], noise=0.1)

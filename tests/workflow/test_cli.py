@@ -6,8 +6,8 @@ from unittest.mock import Mock
 import pandas as pd
 import pytest
 
-from linbandit.cli import main
-from linbandit.data.reading import Form
+from linbandit.cli.commands import main
+from linbandit.environments.tables.reading import Form
 
 
 def test_help_imports_no_heavy_library(checkout):
@@ -44,7 +44,7 @@ def test_an_unknown_claim_gets_one_line_with_the_nearest(reference):
 @pytest.mark.parametrize(("passed", "status"), [(True, 0), (False, 1)])
 def test_audit_exits_by_its_result(monkeypatch, passed, status):
     module = Mock(**{"audit_file.return_value": SimpleNamespace(passed=passed)})
-    monkeypatch.setitem(sys.modules, "linbandit.auditing.subjects", module)
+    monkeypatch.setitem(sys.modules, "linbandit.tools.audit.subjects", module)
     assert main(["audit", "mine.py:radius", "--norm-bound", "2"]) == status
     unset = dict.fromkeys(["delta", "noise", "ridge", "horizon", "replications"])
     module.audit_file.assert_called_once_with(
@@ -54,7 +54,7 @@ def test_audit_exits_by_its_result(monkeypatch, passed, status):
 
 def test_compare_passes_its_flags_on_and_reports_errors_in_a_line(monkeypatch, capsys):
     module = Mock(**{"compare_file.side_effect": MemoryError("too many rows")})
-    monkeypatch.setitem(sys.modules, "linbandit.data.comparison", module)
+    monkeypatch.setitem(sys.modules, "linbandit.tools.comparison", module)
     flags = "--label y --out o --no-header --decimal , --ignore a b --ignore c --seed 3"
     assert main(["compare", "t.csv", *flags.split()]) == 2
     assert capsys.readouterr().err == "linbandit: error: too many rows\n"

@@ -3,7 +3,7 @@ import math
 import re
 import sys
 
-from linbandit._job import plan_for
+from linbandit.cli.job import plan_for
 
 # Cluster executors pass --config on through two shells, quoted only by repr().
 for entry in workflow.config_settings.config_args or ():
@@ -16,7 +16,7 @@ except ValueError as error:
     raise WorkflowError(str(error)) from None
 
 # The config goes to jobs as a global, since a change of `params` would rerun every one of them.
-COMMAND = [sys.executable, "-P", "-m", "linbandit._job", json.dumps(config)]
+COMMAND = [sys.executable, "-P", "-m", "linbandit.cli.job", json.dumps(config)]
 
 
 def at(path):

@@ -10,8 +10,9 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from linbandit import radii, validation
+from linbandit.policies import radii
 from linbandit.policies.ucb_delta import LEVELS, self_normalised_width
+from linbandit.support import validation
 
 __all__ = [
     "lai_robbins",

@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from linbandit.policies.forced_sampling import separation_index, startup_pulls
-from linbandit.validation import flag, positive, whole, within
+from linbandit.support.validation import flag, positive, whole, within
 
 __all__ = [
     "burn_in",

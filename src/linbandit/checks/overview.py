@@ -8,7 +8,7 @@ import pandas as pd
 
 from linbandit.checks.claim import Verdict
 from linbandit.checks.rounding import rounded
-from linbandit.plotting import panels, seaborn
+from linbandit.support.plotting import panels, seaborn
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

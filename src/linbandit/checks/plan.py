@@ -19,8 +19,8 @@ from linbandit.checks.options import Options
 from linbandit.checks.report import OVERVIEW, OVERVIEW_CAPTION, Report, grouped
 from linbandit.checks.rounding import rounded_checks
 from linbandit.checks.sharding import Piece, batches, merge
-from linbandit.fingerprint import Fingerprint
-from linbandit.plotting import render
+from linbandit.support.fingerprint import Fingerprint
+from linbandit.support.plotting import render
 
 NUMERICS = ("numba", "numpy", "pandas", "scipy")
 GRAPHICS = ("matplotlib", "seaborn")

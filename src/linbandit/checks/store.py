@@ -10,6 +10,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from linbandit.support.files import write_atomically
+
 
 def pack(value: object) -> bytes:
     """Unlike CSV, a pickle keeps every bit and dtype; gzip adds a length and a checksum."""
@@ -25,8 +27,8 @@ def unpack(path: Path) -> Any:
 
 def write(paths: Sequence[Path], contents: Sequence[bytes], receipt: Path) -> None:
     for path, content in zip(paths, contents, strict=True):
-        _write_atomically(path, content)
-    _write_atomically(receipt, _checksums(contents))
+        write_atomically(path, content, sole_writer=True)
+    write_atomically(receipt, _checksums(contents), sole_writer=True)
 
 
 def is_intact(paths: Sequence[Path], receipt: Path) -> bool:
@@ -38,14 +40,3 @@ def is_intact(paths: Sequence[Path], receipt: Path) -> bool:
 
 def _checksums(contents: Sequence[bytes]) -> bytes:
     return "".join(f"{hashlib.sha256(content).hexdigest()}\n" for content in contents).encode()
-
-
-def _write_atomically(path: Path, content: bytes) -> None:
-    # A fixed name, so that the next attempt clears away what a killed job left.
-    draft = path.with_name(f".{path.name}.part")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        draft.write_bytes(content)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)

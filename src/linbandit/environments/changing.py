@@ -5,11 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from linbandit import validation
-from linbandit.environments.base import (
+from linbandit.core.environment import (
     MOST_ARMS,
+    Drawable,
     Environment,
-    Instance,
     check_dimensions,
     check_instance,
     draw,
@@ -17,14 +16,15 @@ from linbandit.environments.base import (
     largest_norm,
 )
 from linbandit.jit import Lane, shared, where
-from linbandit.vectors import normalise
+from linbandit.numerics.vectors import normalise
+from linbandit.support import validation
 
 
 class RandomActions(Environment):
     """In each round, `arms` fresh actions that are uniform on the unit sphere."""
 
     arms: int
-    theta: Instance
+    theta: Drawable
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -55,7 +55,7 @@ class ScriptedActions(Environment):
 
     sets: Sequence[ArrayLike]
     order: ArrayLike | None = None
-    theta: Instance
+    theta: Drawable
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -93,7 +93,7 @@ class SleepingArms(Environment):
     If all sleep, one is woken at random. A sleeping arm's row holds a random arm that is awake.
     """
 
-    means: Instance
+    means: Drawable
     awake: float = 0.5
 
     def __post_init__(self) -> None:

@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from linbandit.environments.base import (
+from linbandit.core.environment import (
+    Drawable,
     Environment,
-    Instance,
     check_dimensions,
     check_instance,
     draw,
     identity,
     largest_norm,
 )
+from linbandit.core.problem import Kind
 from linbandit.jit import Lane, shared
-from linbandit.problem import Kind
 
 
 class _FixedMeans(Environment):
@@ -31,7 +31,7 @@ class GaussianArms(_FixedMeans):
     """The d-armed bandit. To a linear policy, its actions are the standard basis."""
 
     kind = Kind.ARMS
-    means: Instance
+    means: Drawable
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -50,8 +50,8 @@ class FixedActions(_FixedMeans):
     """The rows of `actions`, with expected rewards `actions @ theta`."""
 
     kind = Kind.FIXED
-    actions: Instance
-    theta: Instance
+    actions: Drawable
+    theta: Drawable
 
     def __post_init__(self) -> None:
         super().__post_init__()

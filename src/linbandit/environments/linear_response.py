@@ -5,11 +5,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from linbandit import validation
-from linbandit.environments.base import Environment, Instance, check_instance, draw
+from linbandit.core.environment import Drawable, Environment, check_instance, draw
+from linbandit.core.problem import Kind
 from linbandit.jit import Lane, fma, step
-from linbandit.problem import Kind
-from linbandit.vectors import dot, largest, pick
+from linbandit.numerics.vectors import dot, largest, pick
+from linbandit.support import validation
 
 
 @step
@@ -47,7 +47,7 @@ class LinearResponse(ArmsWithCovariates):
         X is uniform on [−1, 1]ᵈ.
     """
 
-    betas: Instance
+    betas: Drawable
     covariates: Callable[[float], float] | None = None
 
     def __post_init__(self) -> None:

@@ -4,17 +4,17 @@ import math
 
 import numpy as np
 
-from linbandit.environments.base import Environment, Instance, check_instance, draw
+from linbandit.core.environment import Drawable, Environment, check_instance, draw
+from linbandit.core.problem import Kind
 from linbandit.jit import Lane
-from linbandit.problem import Kind
-from linbandit.vectors import dot
+from linbandit.numerics.vectors import dot
 
 
 class UnitBall(Environment):
     """Every x with ‖x‖ ≤ 1, in the dimension of `theta`."""
 
     kind = Kind.BALL
-    theta: Instance
+    theta: Drawable
 
     def __post_init__(self) -> None:
         super().__post_init__()

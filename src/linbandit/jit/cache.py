@@ -9,7 +9,6 @@ import hashlib
 import os
 import pickle
 import sys
-import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +18,8 @@ import platformdirs
 from numba.core import compiler, config, serialize
 from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
+
+from linbandit.support.files import write_atomically
 
 
 def target() -> tuple[object, ...]:
@@ -54,8 +55,4 @@ def save(digest: str, compiled: Any) -> None:
     """A full or read-only disk only costs the next process a compilation."""
     path, payload = _path(digest), serialize.dumps(compiled._reduce())
     with contextlib.suppress(OSError):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-            draft = Path(folder, path.name)
-            draft.write_bytes(_checksum(digest, payload) + payload)
-            draft.replace(path)
+        write_atomically(path, _checksum(digest, payload) + payload)

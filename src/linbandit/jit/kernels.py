@@ -12,13 +12,13 @@ from numba.core import cgutils
 from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import intrinsic
 
-from linbandit.fingerprint import Fingerprint
 from linbandit.jit import cache
 from linbandit.jit.blocks import WORD
 from linbandit.jit.components import Instance, Mode, pointers
 from linbandit.jit.lanes import I64
 from linbandit.jit.layout import Layout
 from linbandit.jit.steps import Build, CompileError, admit, is_users
+from linbandit.support.fingerprint import Fingerprint
 
 
 @dataclass(frozen=True)

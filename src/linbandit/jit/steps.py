@@ -14,7 +14,7 @@ from numba.core.registry import cpu_target
 from numba.core.typing.templates import infer_global
 from numba.extending import lower_builtin, models, register_model
 
-from linbandit.fingerprint import PACKAGE
+from linbandit.support.fingerprint import PACKAGE
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -1,8 +1,9 @@
 """ε-greedy: Sutton and Barto (2018), chapter 2, on a ridge estimate."""
 
-from linbandit import validation
+from linbandit.core.policy import Policy
 from linbandit.jit import Lane, where
-from linbandit.policies.base import LinearPolicy, Policy
+from linbandit.policies.linear import LinearPolicy
+from linbandit.support import validation
 
 
 class EpsilonGreedy(LinearPolicy):

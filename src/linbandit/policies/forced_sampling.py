@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from linbandit import validation
-from linbandit.elementary import exp
+from linbandit.core.policy import Policy
+from linbandit.core.problem import Kind, Problem
 from linbandit.jit import Component, Lane, any_lane, floor, where
-from linbandit.least_squares import LeastSquares
-from linbandit.policies.base import Policy
-from linbandit.problem import Kind, Problem
-from linbandit.vectors import dot, largest
+from linbandit.numerics.elementary import exp
+from linbandit.numerics.least_squares import LeastSquares
+from linbandit.numerics.vectors import dot, largest
+from linbandit.support import validation
 
 
 def separation_index(q: float, arms: int = 2) -> int:

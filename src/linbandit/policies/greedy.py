@@ -1,7 +1,7 @@
 """Greedy play, as studied by Bastani, Bayati and Khosravi (2021)."""
 
 from linbandit.jit import Lane
-from linbandit.policies.base import LinearPolicy
+from linbandit.policies.linear import LinearPolicy
 
 
 class Greedy(LinearPolicy):

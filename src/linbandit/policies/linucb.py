@@ -1,10 +1,10 @@
 """LinUCB: Li, Chu, Langford and Schapire (2010)."""
 
-from linbandit import validation
+from linbandit.core.problem import Kind, Problem
 from linbandit.jit import Lane
-from linbandit.models import PerArmModel, model_for
-from linbandit.policies.base import LinearPolicy
-from linbandit.problem import Kind, Problem
+from linbandit.policies.linear import LinearPolicy
+from linbandit.policies.models import PerArmModel, model_for
+from linbandit.support import validation
 
 
 class LinUCB(LinearPolicy):

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 
-from linbandit import radii, validation
+from linbandit.core.problem import Problem
 from linbandit.jit import Component, Lane, any_lane
-from linbandit.policies.base import LinearPolicy
-from linbandit.problem import Problem
-from linbandit.vectors import dot
+from linbandit.numerics.vectors import dot
+from linbandit.policies import radii
+from linbandit.policies.linear import LinearPolicy
+from linbandit.support import validation
 
 LEEWAY = 1 + 1e-9  # a unit vector's norm may round to more than 1
 

@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 
-from linbandit import validation
-from linbandit.elementary import log
+from linbandit.core.problem import Kind, Problem
 from linbandit.jit import Component, Lane, any_lane, where
-from linbandit.models import BallModel, Model, model_for
+from linbandit.numerics.elementary import log
+from linbandit.numerics.random import Stream
+from linbandit.numerics.vectors import copy_where
+from linbandit.policies.models import BallModel, Model, model_for
 from linbandit.policies.oful import OFUL
-from linbandit.problem import Kind, Problem
-from linbandit.random import Stream
-from linbandit.vectors import copy_where
+from linbandit.support import validation
 
 
 class RarelySwitchingOFUL(OFUL):

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from linbandit import validation
+from linbandit.core.problem import Problem
 from linbandit.jit import Lane
-from linbandit.policies.base import LinearPolicy
-from linbandit.problem import Problem
+from linbandit.policies.linear import LinearPolicy
+from linbandit.support import validation
 
 
 class ThompsonSampling(LinearPolicy):

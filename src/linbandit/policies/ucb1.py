@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from linbandit.elementary import log
+from linbandit.core.policy import Policy
+from linbandit.core.problem import Kind, Problem
 from linbandit.jit import Lane, sqrt, where
-from linbandit.policies.base import Policy
-from linbandit.problem import Kind, Problem
+from linbandit.numerics.elementary import log
 
 
 class UCB1(Policy):

@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from linbandit import validation
-from linbandit.elementary import log, positive_log
+from linbandit.core.policy import Policy
+from linbandit.core.problem import Kind, Problem
 from linbandit.jit import Component, Lane, fma, sqrt, step
-from linbandit.policies.base import Policy
-from linbandit.problem import Kind, Problem
+from linbandit.numerics.elementary import log, positive_log
+from linbandit.support import validation
 
 
 @step

@@ -1,7 +1,7 @@
 """Uniform play, which learns nothing."""
 
+from linbandit.core.policy import Policy
 from linbandit.jit import Lane
-from linbandit.policies.base import Policy
 
 
 class Uniform(Policy):

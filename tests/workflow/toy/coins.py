@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from linbandit.checks.claim import Claim, Evidence, Figure, experiment
-from linbandit.plotting import curves, mean_band, panels
+from linbandit.support.plotting import curves, mean_band, panels
 
 FLIPS = 400
 TOLERANCE = 5

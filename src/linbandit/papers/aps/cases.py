@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from linbandit.checks.claim import Shard
+from linbandit.core.probe import Probe
+from linbandit.core.problem import Problem
+from linbandit.engine.simulation import simulate
 from linbandit.environments.changing import ScriptedActions
 from linbandit.jit import Batch, Lane, sqrt, where
 from linbandit.policies.oful import OFUL, radius_for
-from linbandit.probes import Probe
-from linbandit.problem import Problem
-from linbandit.simulation import simulate
 
 DELTA = 0.01
 

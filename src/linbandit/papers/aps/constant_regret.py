@@ -9,10 +9,10 @@ import pandas as pd
 from linbandit.bounds.aps import lai_robbins, theorem7
 from linbandit.checks.claim import Claim, Evidence, Figure, Shard, experiment
 from linbandit.checks.rounding import brief
+from linbandit.engine.simulation import simulate
 from linbandit.environments.fixed import GaussianArms
 from linbandit.papers.aps.figure5 import DELTA, MEANS, NEW, NOISE, OLD, PRINTED, both_bounds
-from linbandit.plotting import curves, mean_band, panels
-from linbandit.simulation import simulate
+from linbandit.support.plotting import curves, mean_band, panels
 
 if TYPE_CHECKING:
     import matplotlib.figure

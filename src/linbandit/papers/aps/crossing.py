@@ -10,10 +10,10 @@ import pandas as pd
 
 from linbandit.checks.claim import Evidence, Shard
 from linbandit.checks.rounding import brief
+from linbandit.engine.simulation import simulate
 from linbandit.environments.changing import ScriptedActions
 from linbandit.policies.oful import OFUL
-from linbandit.probes import Coverage
-from linbandit.simulation import simulate
+from linbandit.probes.coverage import Coverage
 
 STEPS = 2_000  # of the exact computations
 THREE_ACTIONS = ((1.0, 0.0), (-0.6, 0.8), (0.0, -0.5))

@@ -12,7 +12,7 @@ from linbandit.checks.claim import Claim, Evidence, Figure, Shard, Verdict, expe
 from linbandit.checks.rounding import brief
 from linbandit.papers.aps.figure2 import SETTINGS
 from linbandit.papers.aps.theorem2 import SETS
-from linbandit.plotting import curves, panels
+from linbandit.support.plotting import curves, panels
 
 if TYPE_CHECKING:
     import matplotlib.figure

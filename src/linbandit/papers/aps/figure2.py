@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from linbandit.checks.claim import Claim, Evidence, Figure, Shard, experiment
-from linbandit.elementary import cos_sin
+from linbandit.engine.simulation import simulate
 from linbandit.environments.unit_ball import UnitBall
+from linbandit.numerics.elementary import cos_sin
 from linbandit.papers.aps.comparing import final, ratio_of_means
-from linbandit.plotting import curves, mean_band, panels
 from linbandit.policies.oful import OFUL
 from linbandit.policies.rarely_switching import RarelySwitchingOFUL
-from linbandit.simulation import simulate
+from linbandit.support.plotting import curves, mean_band, panels
 
 if TYPE_CHECKING:
     import matplotlib.figure

@@ -9,14 +9,14 @@ import pandas as pd
 
 from linbandit.checks.claim import Claim, Evidence, Figure, Shard, experiment
 from linbandit.checks.rounding import brief
+from linbandit.core.probe import Probe
+from linbandit.core.problem import Problem
+from linbandit.engine.simulation import simulate
 from linbandit.jit import Batch, Lane, where
 from linbandit.papers.aps.comparing import ratio_of_means
 from linbandit.papers.aps.figure2 import SETTINGS, disc
-from linbandit.plotting import curves, mean_band, panels
 from linbandit.policies.rarely_switching import RarelySwitchingOFUL
-from linbandit.probes import Probe
-from linbandit.problem import Problem
-from linbandit.simulation import simulate
+from linbandit.support.plotting import curves, mean_band, panels
 
 if TYPE_CHECKING:
     import matplotlib.figure

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from linbandit.checks.claim import Claim, Evidence, Figure, Shard, experiment
+from linbandit.engine.simulation import simulate
 from linbandit.environments.fixed import GaussianArms
 from linbandit.papers.aps.comparing import final, lower_regret
-from linbandit.plotting import curves, mean_band, panels
 from linbandit.policies.ucb_delta import UCBDelta
-from linbandit.simulation import simulate
+from linbandit.support.plotting import curves, mean_band, panels
 
 if TYPE_CHECKING:
     import matplotlib.figure

@@ -10,6 +10,9 @@ import pandas as pd
 from linbandit.bounds.aps import width
 from linbandit.checks.claim import Claim, Evidence, Shard, experiment
 from linbandit.checks.rounding import brief
+from linbandit.core.probe import Probe
+from linbandit.core.problem import Problem
+from linbandit.engine.simulation import simulate
 from linbandit.environments.fixed import GaussianArms
 from linbandit.jit import Batch, Lane, where
 from linbandit.papers.aps.crossing import (
@@ -20,9 +23,6 @@ from linbandit.papers.aps.crossing import (
     within_delta,
 )
 from linbandit.policies.ucb_delta import UCBDelta
-from linbandit.probes import Probe
-from linbandit.problem import Problem
-from linbandit.simulation import simulate
 
 ARMS, SHARED_DELTA = 20, 0.045  # their product must be a probability
 DELTA = 0.05

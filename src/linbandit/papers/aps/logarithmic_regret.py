@@ -11,12 +11,12 @@ import pandas as pd
 from linbandit.bounds import aps as bounds
 from linbandit.checks.claim import Claim, Evidence, Figure, Shard, experiment
 from linbandit.checks.rounding import brief
+from linbandit.engine.simulation import simulate
 from linbandit.environments.fixed import GaussianArms
 from linbandit.papers.aps import figure2, theorem5
 from linbandit.papers.aps.bounded import Bound, constants_of
-from linbandit.plotting import curves, mean_band, panels
 from linbandit.policies.ucb_delta import UCBDelta
-from linbandit.simulation import simulate
+from linbandit.support.plotting import curves, mean_band, panels
 
 if TYPE_CHECKING:
     import matplotlib.figure

@@ -9,7 +9,7 @@ import pandas as pd
 from linbandit.bounds.aps import theorem1
 from linbandit.checks.claim import Claim, Evidence, Shard, experiment
 from linbandit.checks.rounding import brief
-from linbandit.least_squares import Ridge
+from linbandit.numerics.least_squares import Ridge
 from linbandit.papers.aps.crossing import exactly_within
 
 DEPTH, DELTA = 10, 0.5

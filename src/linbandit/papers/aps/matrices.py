@@ -11,7 +11,7 @@ import pandas as pd
 from linbandit.bounds.aps import lemma10
 from linbandit.checks.claim import Claim, Evidence, Shard, experiment
 from linbandit.checks.rounding import brief
-from linbandit.least_squares import Ridge, design_matrices
+from linbandit.numerics.least_squares import Ridge, design_matrices
 
 ROUNDS, TOLERANCE = 12, 1e-9
 

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from linbandit.checks.claim import Claim, Evidence, Figure, Shard, experiment
+from linbandit.engine.simulation import simulate
 from linbandit.papers.aps import figure2, theorem2
 from linbandit.papers.aps.comparing import final, lower_regret
 from linbandit.papers.aps.crossing import WITHIN_DELTA
-from linbandit.plotting import curves, mean_band, panels
 from linbandit.policies.oful import OFUL
-from linbandit.simulation import simulate
+from linbandit.support.plotting import curves, mean_band, panels
 
 if TYPE_CHECKING:
     import matplotlib.figure

@@ -21,8 +21,8 @@ from linbandit.papers.aps.crossing import (
     exactly_within,
     within_delta,
 )
-from linbandit.plotting import curves, mean_band, panels
 from linbandit.policies.oful import OFUL
+from linbandit.support.plotting import curves, mean_band, panels
 
 if TYPE_CHECKING:
     import matplotlib.figure

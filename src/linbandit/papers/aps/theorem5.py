@@ -9,13 +9,13 @@ import pandas as pd
 from linbandit.bounds.aps import theorem5, theorem5_corrected
 from linbandit.checks.claim import Claim, Evidence, Shard, Verdict, experiment
 from linbandit.checks.rounding import brief
+from linbandit.engine.simulation import simulate
 from linbandit.environments.fixed import FixedActions
 from linbandit.papers.aps.bounded import WHOLE_PATHS, Bound, under_at_horizon, under_throughout
 from linbandit.papers.aps.cases import DECOY, DECOY_TEXT, DELTA, Case
 from linbandit.papers.aps.theorem3 import WORST
 from linbandit.policies.oful import OFUL
 from linbandit.policies.uniform import Uniform
-from linbandit.simulation import simulate
 
 GAPS = (0.125, 0.25, 0.5, 1.0)
 QUIET = 0.01

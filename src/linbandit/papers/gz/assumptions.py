@@ -9,7 +9,7 @@ import pandas as pd
 from linbandit.bounds.gz import burn_in, largest_q
 from linbandit.checks.claim import Claim, Evidence, Figure, Verdict
 from linbandit.checks.rounding import brief
-from linbandit.game import started
+from linbandit.engine.game import started
 from linbandit.papers.gz import design, theorem1
 
 ROUNDING = 1e-9

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from linbandit.checks.claim import Shard
-from linbandit.environments.base import Environment
+from linbandit.core.environment import Environment
+from linbandit.core.policy import Policy
+from linbandit.core.probe import Probe
+from linbandit.engine.simulation import simulate
 from linbandit.papers.gz.probes import Estimates
-from linbandit.policies.base import Policy
-from linbandit.probes import Probe
-from linbandit.simulation import simulate
 
 DECADE = math.log(10)
 FIRST_CHECKPOINT = 100

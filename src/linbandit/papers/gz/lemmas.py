@@ -11,13 +11,13 @@ import pandas as pd
 from linbandit.bounds.gz import lemma1, lemma2, lemma4
 from linbandit.checks.claim import Claim, Evidence, Shard, experiment
 from linbandit.checks.rounding import brief
+from linbandit.core.probe import Probe
+from linbandit.core.problem import Problem
+from linbandit.engine.simulation import simulate
 from linbandit.jit import Batch, Lane, where
 from linbandit.papers.gz import design
 from linbandit.papers.gz.probes import Estimates
 from linbandit.policies.forced_sampling import ForcedSampling
-from linbandit.probes import Probe
-from linbandit.problem import Problem
-from linbandit.simulation import simulate
 
 ROUNDS, NOISE = 400, 2.0
 LEVELS = NOISE * math.sqrt(ROUNDS) * np.array([0.5, 1, 1.5, 2])

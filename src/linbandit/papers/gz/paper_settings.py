@@ -11,8 +11,8 @@ from linbandit.checks.claim import Claim, Evidence, Figure, Shard, Verdict, expe
 from linbandit.checks.rounding import brief
 from linbandit.papers.gz import design
 from linbandit.papers.gz.growth import DECADE, decade_gain, long_runs, paths
-from linbandit.plotting import curves, mean_band, panels
 from linbandit.policies.forced_sampling import ForcedSampling
+from linbandit.support.plotting import curves, mean_band, panels
 
 if TYPE_CHECKING:
     import matplotlib.figure

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from linbandit.core.probe import Probe
+from linbandit.core.problem import Problem
 from linbandit.jit import Batch, Lane, any_lane, fma, where
-from linbandit.least_squares import design_matrices
+from linbandit.numerics.least_squares import design_matrices
 from linbandit.papers.gz.design import boundary_moments, side_moments
-from linbandit.probes import Probe
-from linbandit.problem import Problem
 
 
 class ForcedRounds(Probe):

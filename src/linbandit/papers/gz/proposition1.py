@@ -8,10 +8,10 @@ import pandas as pd
 from linbandit.bounds.gz import proposition1
 from linbandit.checks.claim import Claim, Evidence, Shard, Verdict, experiment
 from linbandit.checks.rounding import brief
+from linbandit.engine.simulation import simulate
 from linbandit.papers.gz import design
 from linbandit.papers.gz.probes import Estimates
 from linbandit.policies.forced_sampling import ForcedSampling, startup_pulls
-from linbandit.simulation import simulate
 
 Q = 0.001
 NOISES = (1.0, 1000.0)

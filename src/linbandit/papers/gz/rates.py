@@ -14,8 +14,8 @@ from linbandit.checks.claim import Claim, Evidence, Figure, Shard, experiment
 from linbandit.checks.rounding import brief, with_error
 from linbandit.papers.gz import design
 from linbandit.papers.gz.growth import agrees, decade_gain, exponent, long_runs, paths
-from linbandit.plotting import curves, mean_band, panels
 from linbandit.policies.forced_sampling import ForcedSampling
+from linbandit.support.plotting import curves, mean_band, panels
 
 if TYPE_CHECKING:
     import matplotlib.figure

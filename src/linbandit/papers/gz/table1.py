@@ -11,12 +11,12 @@ import pandas as pd
 
 from linbandit.checks.claim import Claim, Evidence, Figure, Shard, Verdict, experiment
 from linbandit.checks.rounding import brief, with_error
+from linbandit.engine.simulation import simulate
 from linbandit.papers.gz import design
 from linbandit.papers.gz.design import DIMENSIONS, HORIZONS
 from linbandit.papers.gz.probes import ForcedRounds
-from linbandit.plotting import curves, mean_band, panels
 from linbandit.policies.forced_sampling import ForcedSampling, startup_pulls
-from linbandit.simulation import simulate
+from linbandit.support.plotting import curves, mean_band, panels
 
 if TYPE_CHECKING:
     import matplotlib.figure

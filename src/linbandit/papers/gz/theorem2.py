@@ -12,15 +12,15 @@ import pandas as pd
 from linbandit.bounds.gz import theorem2
 from linbandit.checks.claim import Claim, Evidence, Figure, Shard, experiment
 from linbandit.checks.rounding import brief
+from linbandit.core.policy import Policy
+from linbandit.core.problem import Kind, Problem
+from linbandit.engine.simulation import simulate
 from linbandit.environments.linear_response import LinearResponse
 from linbandit.jit import Lane, where
 from linbandit.papers.gz.growth import QUICK_FACTOR, decade_gain, paths
-from linbandit.plotting import curves, mean_band, panels
-from linbandit.policies.base import Policy
 from linbandit.policies.forced_sampling import ForcedSampling
 from linbandit.policies.oful import OFUL
-from linbandit.problem import Kind, Problem
-from linbandit.simulation import simulate
+from linbandit.support.plotting import curves, mean_band, panels
 
 if TYPE_CHECKING:
     import matplotlib.figure

@@ -1,0 +1,171 @@
+"""The `linbandit` command. Each subcommand imports what it needs, so `--help` answers at once."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+WORKFLOW = Path(__file__).parent.with_name("workflow").resolve()
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = _parser().parse_args(argv)
+    try:
+        return arguments.command(arguments)
+    except (ValueError, TypeError, OSError, MemoryError) as error:
+        print(f"linbandit: error: {str(error) or type(error).__name__}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+
+
+def _reproduce(arguments: argparse.Namespace) -> int:
+    # Snakemake looks beside the Snakefile for --workflow-profile, but not for --profile.
+    profiles = {path.name: str(path) for path in (WORKFLOW / "profiles").iterdir()}
+    flags: list[str] = []
+    for flag in arguments.flags:
+        for word in flag.split("=", 1) if flag.startswith("--profile=") else [flag]:
+            flags.append(profiles.get(word, word) if flags[-1:] == ["--profile"] else word)
+    snakemake = [sys.executable, "-P", "-m", "snakemake", f"--snakefile={WORKFLOW / 'Snakefile'}"]
+    os.execv(sys.executable, [*snakemake, f"--directory={arguments.directory}", *flags])
+
+
+def _claims(_: argparse.Namespace) -> int:
+    from tabulate import tabulate
+
+    from linbandit import papers
+    from linbandit.checks.catalogue import Catalogue
+
+    rows = [(c.id, c.expected, c.section) for c in Catalogue.discover(papers).claims]
+    print(tabulate(rows, headers=["id", "expected verdict", "section"]))
+    return 0
+
+
+def _check(arguments: argparse.Namespace) -> int:
+    from linbandit import papers
+    from linbandit.checks.catalogue import Catalogue
+    from linbandit.checks.judging import recompute
+    from linbandit.checks.options import Options
+    from linbandit.checks.report import plain_text
+    from linbandit.checks.rounding import rounded_checks
+
+    claims = Catalogue.discover(papers).only([arguments.id]).claims
+    checks = rounded_checks(recompute(claims, Options(seed=arguments.seed), os.cpu_count() or 1))
+    print("\n\n".join(plain_text(claim, checks.loc[claim.id]) for claim in claims))
+    return int((checks.verdict != checks.expected).any())
+
+
+def _audit(arguments: argparse.Namespace) -> int:
+    from linbandit.tools.audit.subjects import audit_file
+
+    names = ("delta", "noise", "ridge", "norm_bound", "horizon", "replications", "seed", "out")
+    report = audit_file(arguments.target, **{name: getattr(arguments, name) for name in names})
+    print(f"{report}\nThe report is {arguments.out / 'report.md'}")
+    return 0 if report.passed else 1
+
+
+def _compare(arguments: argparse.Namespace) -> int:
+    from linbandit.environments.tables.reading import Form
+    from linbandit.tools.comparison import compare_file
+
+    form = Form(
+        header=arguments.header,
+        separator="\t" if arguments.separator in ("tab", r"\t") else arguments.separator,
+        decimal=arguments.decimal,
+        thousands=arguments.thousands,
+        encoding=arguments.encoding,
+        skip_rows=arguments.skip_rows,
+    )
+    compare_file(
+        arguments.file,
+        label=arguments.label,
+        out=arguments.out,
+        form=form,
+        ignore=arguments.ignore,
+        scaling=arguments.scaling,
+        shuffles=arguments.shuffles,
+        seed=arguments.seed,
+    )
+    return 0
+
+
+def _seed(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"takes a whole number from 0 up, not {text!r}")
+    return int(text)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="linbandit", description="A checked reproduction of two papers on linear bandits."
+    )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {version('linbandit')}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(name: str, function: object, summary: str) -> argparse.ArgumentParser:
+        subparser = commands.add_parser(name, help=summary, description=summary)
+        subparser.set_defaults(command=function)
+        return subparser
+
+    reproduce = command("reproduce", _reproduce, "run the whole workflow into a folder")
+    reproduce.add_argument("directory", metavar="DIR", help="for paper_checks.md and figures/")
+    reproduce.add_argument(
+        "flags",
+        nargs=argparse.REMAINDER,
+        help="for Snakemake, such as --cores 2, --dry-run, --config seed=7, a figure's path, "
+        "or --profile quick, large or slurm",
+    ).required = False
+
+    command("claims", _claims, "list the papers' claims")
+
+    check = command("check", _check, "recompute a claim; exit 1 if its verdict is unexpected")
+    check.add_argument("id", metavar="ID", help="a claim's id, or a pattern with * in it")
+
+    audit = command("audit", _audit, "test your radius or policy; exit 1 if a guarantee breaks")
+    audit.add_argument("target", metavar="FILE:NAME", help="a Python file and a name in it")
+    audit.add_argument(
+        "--out", type=Path, default="audit", metavar="DIR", help="for the report (default: audit)"
+    )
+    audit.add_argument("--delta", type=float, metavar="D", help="the stated failure probability")
+    audit.add_argument("--noise", type=float, metavar="R", help="the noise's standard deviation")
+    audit.add_argument("--ridge", type=float, metavar="LAMBDA", help="the regularisation")
+    audit.add_argument("--norm-bound", type=float, metavar="S", help="the parameter's largest norm")
+    audit.add_argument("--horizon", type=int, metavar="N", help="rounds in each run")
+    audit.add_argument("--replications", type=int, metavar="N", help="runs on each case")
+
+    compare = command("compare", _compare, "play a labelled table as a contextual bandit")
+    compare.add_argument("file", type=Path, metavar="FILE", help="a delimited text file")
+    compare.add_argument(
+        "--label", required=True, metavar="COLUMN", help="the classes: a name, or a number from 1"
+    )
+    compare.add_argument("--out", type=Path, required=True, metavar="DIR", help="for the results")
+    compare.add_argument(
+        "--header", action=argparse.BooleanOptionalAction, help="whether the first row holds names"
+    )
+    compare.add_argument("--separator", metavar="S", help="between columns, such as ';' or tab")
+    compare.add_argument("--decimal", metavar="D", help="the decimal mark: . or ,")
+    compare.add_argument("--thousands", metavar="T", help="the mark between groups of digits")
+    compare.add_argument("--encoding", default="utf-8", metavar="E", help="default: utf-8")
+    compare.add_argument(
+        "--skip-rows", type=int, default=0, metavar="N", help="lines above the table"
+    )
+    compare.add_argument(
+        "--scaling",
+        choices=["standard", "unit-rows"],
+        default="standard",
+        help="scale each column (the default), or each row to length 1",
+    )
+    compare.add_argument(
+        "--ignore", nargs="+", action="extend", default=[], metavar="COLUMN", help="not features"
+    )
+    compare.add_argument(
+        "--shuffles", type=int, default=100, metavar="N", help="orders of the rows (default: 100)"
+    )
+
+    for subparser in (check, audit, compare):
+        subparser.add_argument("--seed", type=_seed, default=0, metavar="N", help="default: 0")
+    return parser

@@ -1,0 +1,1 @@
+"""The one loop, each replication's instance, threads, and `simulate`."""

@@ -1,0 +1,1 @@
+"""Elementary functions, the generator, vectors, least squares and the solver on the ball."""

@@ -1,0 +1,209 @@
+"""Regression, one observation at a time.
+
+V = Σ xxᵀ is kept as LDLᵀ and updated by method C1 of Gill, Golub, Murray and Saunders (1974). The
+response rides along as one more row. Nothing is subtracted from a variance, as Sherman–Morrison
+does, so none turns negative.
+"""
+
+import numpy as np
+
+from linbandit.jit import Component, Lane, any_lane, fma, sqrt, where
+from linbandit.numerics.elementary import positive_log
+from linbandit.numerics.vectors import copy_where, dot
+from linbandit.support import validation
+
+RANK_TOLERANCE = 1e-9  # a residual this small, relative to its feature, is rounding
+
+
+class Factor(Component):
+    def __init__(self, dimension: int, inverse_diagonal: float) -> None:
+        self.lower = np.zeros((dimension + 1, dimension))  # L below its unit diagonal, then Lᵀθ̂
+        self.inverse_diagonal = np.full(dimension, inverse_diagonal)
+        self.solved = np.zeros(dimension)  # L⁻¹x for the last x
+        self.gain = np.zeros(dimension)  # LᵀV⁻¹x for the last observation
+        self.surprise = 0.0  # its response less the prediction
+
+    def absorb(self, x: Lane, y: Lane, counts: Lane) -> Lane:
+        """Add (x, y) where it `counts`. Return 1 + ‖x‖² in the old V⁻¹: the growth of det V."""
+        growth = 1.0
+        for j in range(len(self.gain)):
+            residual = self._eliminate(j, x[j])
+            scaled = where(counts, residual * self.inverse_diagonal[j], 0.0)
+            before, growth = growth, fma(scaled, residual, growth)
+            shrink = 1.0 / growth
+            self.solved[j], self.gain[j] = residual, scaled * shrink
+            self.inverse_diagonal[j] *= before * shrink
+        self.surprise = self._eliminate(len(self.gain), y)
+        return growth
+
+    def _eliminate(self, j: int, residual: Lane) -> Lane:
+        row = self.lower[j]
+        for k in range(j):
+            residual = fma(-self.solved[k], row[k], residual)
+            row[k] = fma(self.gain[k], residual, row[k])
+        return residual
+
+    def forward(self, x: Lane) -> Lane:
+        """Leave L⁻¹x in `solved`, and return ‖x‖² in V⁻¹."""
+        variance = 0.0
+        for j in range(len(self.solved)):
+            residual, row = x[j], self.lower[j]
+            for k in range(j):
+                residual = fma(-self.solved[k], row[k], residual)
+            self.solved[j] = residual
+            variance = fma(residual * residual, self.inverse_diagonal[j], variance)
+        return variance
+
+    def backward(self, b: Lane, out: Lane) -> None:
+        """Solve Lᵀ·out = b."""
+        d = len(self.solved)
+        for k in range(d - 1, -1, -1):
+            total = b[k]
+            for j in range(d - 1, k, -1):
+                total = fma(-self.lower[j, k], out[j], total)
+            out[k] = total
+
+    def estimate_into(self, theta: Lane) -> None:
+        self.backward(self.lower[len(self.solved)], theta)
+
+
+class Ridge(Factor):
+    """Ridge regression: V̄ = λI + Σ xxᵀ and θ̂ = V̄⁻¹ Σ xy, which is (1) of Abbasi-Yadkori et al.
+
+    `log_det` is log(det V̄ / λᵈ).
+    """
+
+    def __init__(self, dimension: int, *, ridge: float = 1.0) -> None:
+        dimension = validation.whole("dimension", dimension, least=1)
+        super().__init__(dimension, 1.0 / validation.positive("ridge", ridge))
+        self.log_det = 0.0
+
+    def update(self, x: Lane, y: Lane, counts: Lane = True) -> Lane:
+        """Observe the response y to x, in the replications where it `counts`."""
+        self._check(x)
+        growth = self.absorb(x, y, counts)
+        self.log_det += positive_log(growth)
+        return growth
+
+    def predict(self, x: Lane) -> tuple[Lane, Lane]:
+        """⟨θ̂, x⟩, and the variance factor xᵀV̄⁻¹x."""
+        self._check(x)
+        variance = self.forward(x)
+        return dot(self.solved, self.lower[len(self.solved)]), variance
+
+    def _check(self, x: Lane) -> None:
+        if len(x) != len(self.solved):
+            raise ValueError("a vector's length differs from the dimension of its Ridge")
+
+    def squared_distance(self, theta: Lane) -> Lane:
+        """‖θ̂ − θ‖² in V̄."""
+        d, total = len(self.solved), 0.0
+        for k in range(d):
+            difference = theta[k] - self.lower[d, k]
+            for j in range(k + 1, d):
+                difference = fma(self.lower[j, k], theta[j], difference)
+            total += difference * difference / self.inverse_diagonal[k]
+        return total
+
+    def extreme_into(self, theta: Lane, x: Lane, radius: Lane) -> None:
+        """The θ within `radius` of θ̂ that maximises ⟨θ, x⟩."""
+        variance = self.forward(x)
+        reach = where(variance > 0.0, radius / sqrt(variance), 0.0)
+        for k in range(len(theta)):
+            step = self.solved[k] * self.inverse_diagonal[k]
+            theta[k] = fma(reach, step, self.lower[len(theta), k])
+        self.backward(theta, theta)
+
+    def draw_into(self, theta: Lane, scale: Lane, random: Lane) -> None:
+        """A draw from N(θ̂, scale²·V̄⁻¹)."""
+        for k in range(len(theta)):
+            deviation = scale * sqrt(self.inverse_diagonal[k])
+            theta[k] = fma(deviation, random.normal(), self.lower[len(theta), k])
+        self.backward(theta, theta)
+
+    def copy_where(self, condition: Lane, source: "Ridge") -> None:
+        for j in range(len(self.lower)):
+            copy_where(condition, source.lower[j], self.lower[j])
+        copy_where(condition, source.inverse_diagonal, self.inverse_diagonal)
+        self.log_det = where(condition, source.log_det, self.log_det)
+
+
+class LeastSquares(Factor):
+    """Plain least squares, with no ridge: the shortest `estimate` while the design is singular.
+
+    A pivot that no observation has opened has 0 for its inverse, so `absorb` passes it by.
+    """
+
+    def __init__(self, dimension: int) -> None:
+        super().__init__(dimension, 0.0)
+        self.estimate = np.zeros(dimension)
+        self.nullity = float(dimension)
+        self.null_projector = np.eye(dimension)
+        self.feature_size = np.zeros(dimension)
+        self.unseen = np.zeros(dimension)
+
+    def update(self, x: Lane, y: Lane, counts: Lane) -> None:
+        singular = any_lane(self.nullity > 0.0)
+        if singular:
+            counts = counts & (self._open_pivot(x, y, counts) == 0.0)
+        self.absorb(x, y, counts)
+        self.estimate_into(self.estimate)
+        if singular:
+            self._project_on_null_space(self.estimate)
+            for j in range(len(x)):
+                self.estimate[j] -= where(self.nullity > 0.0, self.unseen[j], 0.0)
+
+    def _open_pivot(self, x: Lane, y: Lane, counts: Lane) -> Lane:
+        """Absorb (x, y) where x leaves the span seen so far, and return 1 there."""
+        self.forward(x)
+        d = len(x)
+        pivot = self.nullity * 0.0 + d
+        for j in range(d - 1, -1, -1):
+            self.feature_size[j] = max(self.feature_size[j], where(counts, abs(x[j]), 0.0))
+            is_new = abs(self.solved[j]) > RANK_TOLERANCE * self.feature_size[j]
+            pivot = where(counts & is_new & (self.inverse_diagonal[j] == 0.0), j, pivot)
+        opens = pivot < d
+        if any_lane(opens):
+            self._absorb_up_to(pivot, x, y)
+            self._shrink_null_space(x, opens)
+        return where(opens, 1.0, 0.0)
+
+    def _absorb_up_to(self, pivot: Lane, x: Lane, y: Lane) -> None:
+        """`absorb`, in the limit where the pivot's inverse is infinite."""
+        growth = 1.0
+        for j in range(len(x)):
+            residual = self._eliminate(j, x[j])
+            inverse = self.inverse_diagonal[j]
+            scaled = where((j < pivot) & (pivot < len(x)), residual * inverse, 0.0)
+            before, growth = growth, fma(scaled, residual, growth)
+            self.solved[j] = where(j == pivot, 0.0, residual)
+            self.gain[j] = where(j == pivot, 1.0 / residual, scaled / growth)
+            opened = before / (residual * residual)
+            self.inverse_diagonal[j] = where(j == pivot, opened, inverse * (before / growth))
+        self._eliminate(len(x), y)
+
+    def _shrink_null_space(self, x: Lane, opens: Lane) -> None:
+        self._project_on_null_space(x)
+        scale = where(opens, 1.0 / dot(self.unseen, self.unseen), 0.0)
+        for i in range(len(x)):
+            for j in range(len(x)):
+                self.null_projector[i, j] -= scale * self.unseen[i] * self.unseen[j]
+        self.nullity -= where(opens, 1.0, 0.0)
+
+    def _project_on_null_space(self, x: Lane) -> None:
+        for i in range(len(x)):
+            self.unseen[i] = dot(self.null_projector[i], x)
+
+
+def design_matrices(lower: np.ndarray, inverse_diagonal: np.ndarray) -> np.ndarray:
+    """V for each replication, from a factor's state."""
+    unit = np.tril(lower[:, :-1], -1) + np.eye(lower.shape[-1])
+    opened = inverse_diagonal > 0
+    diagonal = np.divide(1, inverse_diagonal, out=np.zeros_like(inverse_diagonal), where=opened)
+    return (unit * diagonal[:, None]) @ unit.swapaxes(1, 2)
+
+
+def estimates(lower: np.ndarray) -> np.ndarray:
+    """θ̂ for each replication, from a `Ridge`'s state."""
+    unit = np.tril(lower[:, :-1], -1) + np.eye(lower.shape[-1])
+    return np.linalg.solve(unit.swapaxes(1, 2), lower[:, -1, :, None])[..., 0]

@@ -1,0 +1,1 @@
+"""Plumbing that several layers use, and that uses none."""

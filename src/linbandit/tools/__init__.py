@@ -1,0 +1,1 @@
+"""What is built on the engine: agents, audits, summaries and plots."""

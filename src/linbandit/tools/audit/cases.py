@@ -1,0 +1,128 @@
+"""The problems on which a policy is audited. In each, ‖θ*‖ ≤ S and the noise has scale R."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+
+from linbandit.bounds import aps, gz
+from linbandit.core.environment import Environment
+from linbandit.environments.changing import ScriptedActions
+from linbandit.environments.fixed import FixedActions, GaussianArms
+from linbandit.environments.linear_response import LinearResponse
+from linbandit.environments.unit_ball import UnitBall
+from linbandit.tools.audit.setting import Setting
+
+UNIT = 1000.0  # of the rescaled cases
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    description: str
+    environment: Environment
+    lower_bound: Callable[..., float] | None = None  # of the round n
+    factors: Mapping[str, float] = field(default_factory=dict)  # for parameters, in other units
+
+
+def cases(setting: Setting, horizon: int) -> list[Case]:
+    return [*_papers(setting.noise, setting.norm_bound), *_traps(setting, horizon)]
+
+
+def _papers(noise: float, size: float) -> list[Case]:
+    means = size * _unit(np.linspace(0, 1, 10))
+    scale = size / math.sqrt(1.25)  # the lower bound's family has norms up to √1.25
+    return [
+        Case(
+            "ten arms",
+            "evenly spaced means, after Figure 5 of Abbasi-Yadkori et al. The lower bound is Lai "
+            "and Robbins's. It is asymptotic, and a policy with a fixed δ may stay below it.",
+            GaussianArms(means=means, noise=noise),
+            partial(aps.lai_robbins, means=means, noise=noise) if noise else None,
+        ),
+        Case(
+            "unit ball",
+            "d = 2, as in Figure 2 of Abbasi-Yadkori et al.",
+            UnitBall(theta=[0.6 * size, 0.8 * size], noise=noise),
+        ),
+        Case(
+            "covariates",
+            "two arms and two covariates, as in §4.3 of Goldenshluger and Zeevi.",
+            LinearResponse(betas=lambda rng: size * _random_signs(rng), noise=noise),
+        ),
+        Case(
+            "hard covariates",
+            "the family in the proof of Goldenshluger and Zeevi's Theorem 2. Its lower bound "
+            "holds for the mean regret of every policy.",
+            LinearResponse(betas=lambda rng: scale * _unknown_threshold(rng), noise=noise),
+            lambda n: scale * gz.theorem2(n=n, noise=noise / scale),
+        ),
+    ]
+
+
+def _traps(setting: Setting, horizon: int) -> list[Case]:
+    noise, size = setting.noise, setting.norm_bound
+    theta = size * np.array([0.0, 1.0])
+    actions = np.array([[1.0, 0.0], [0.96, 0.28], [-0.6, 0.8]])
+    means = size * np.array([0.4, 0.9])
+    # Too short to grow det V̄, so no policy that waits for that growth will think again.
+    bait = min(1.0, math.sqrt(setting.ridge)) / 1000
+    return [
+        Case(
+            "greedy arms",
+            "two arms that both pay, so a policy that does not explore keeps the first it tries.",
+            GaussianArms(means=means, noise=noise),
+        ),
+        Case(
+            "greedy actions",
+            "three directions in the plane. After the second is played, the best looks bad.",
+            FixedActions(actions=actions, theta=theta, noise=noise),
+        ),
+        Case(
+            "changing sets",
+            "a cycle of 1,000 sets, each of 5 random directions in d = 3.",
+            ScriptedActions(
+                sets=list(_unit(np.random.default_rng(0).normal(size=(1000, 5, 3)))),
+                theta=size * _unit(np.ones(3)),
+                noise=noise,
+            ),
+        ),
+        Case(
+            "stale optimism",
+            "round 1 offers one short action. Later rounds offer the zero vector, and a good "
+            "action that the optimistic parameter of round 1 rates below it.",
+            ScriptedActions(
+                sets=[[[bait, 0.0]], [[0.0, 0.0], [-0.6, 0.8]]],
+                order=np.arange(horizon).clip(max=1),
+                theta=theta,
+                noise=noise,
+            ),
+        ),
+        Case(
+            "large features",
+            f"greedy actions, with features {UNIT:g} times as large and θ* as much smaller.",
+            FixedActions(actions=UNIT * actions, theta=theta / UNIT, noise=noise),
+            factors={"ridge": UNIT**2, "norm_bound": 1 / UNIT, "action_bound": UNIT},
+        ),
+        Case(
+            "large rewards",
+            f"greedy arms, with rewards and noise {UNIT:g} times as large.",
+            GaussianArms(means=UNIT * means, noise=UNIT * noise),
+            factors={"noise": UNIT, "norm_bound": UNIT},
+        ),
+    ]
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
+
+
+def _random_signs(rng: np.random.Generator) -> np.ndarray:
+    return np.array([[0, 0, 0], [0, *rng.choice([-1, 1], 2)]]) / math.sqrt(2)
+
+
+def _unknown_threshold(rng: np.random.Generator) -> np.ndarray:
+    """The arms earn X and θ. The sine of πθ follows the semicircle law, so θ has a cos² density."""
+    return np.array([[0, 1], [math.asin(2 * rng.beta(1.5, 1.5) - 1) / math.pi, 0]])

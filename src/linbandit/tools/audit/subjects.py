@@ -1,0 +1,102 @@
+"""`audit`: finds out what it was given, and under which setting to test it."""
+
+import contextlib
+import inspect
+import runpy
+import sys
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from linbandit.core.policy import Policy
+from linbandit.support import folders, validation
+from linbandit.tools.audit import policy, radius
+from linbandit.tools.audit.faults import explained
+from linbandit.tools.audit.report import FILES, AuditReport
+from linbandit.tools.audit.setting import setting_for, stated_by
+
+SHORTEST, LONGEST = 1_000, 10**8
+
+
+def audit(
+    subject: Callable[..., float] | Policy | type[Policy],
+    *,
+    delta: float | None = None,
+    noise: float | None = None,
+    ridge: float | None = None,
+    norm_bound: float | None = None,
+    horizon: int | None = None,
+    replications: int | None = None,
+    seed: int = 0,
+    out: str | Path | None = None,
+) -> AuditReport:
+    """Test a radius f(t, d, log_det) for coverage, or a policy for sublinear regret.
+
+    delta, noise, ridge, norm_bound: the δ, R, λ and S that the subject is held to. By default a
+        policy is held to its own attributes of these names. A policy class is built with those
+        that are given and that it takes.
+    out: a folder for a report with figures.
+
+    Print the result, or read its `passed` and its table `checks`.
+    """
+    options = {"delta": delta, "noise": noise, "ridge": ridge, "norm_bound": norm_bound}
+    given = {name: value for name, value in options.items() if value is not None}
+    if isinstance(subject, type) and issubclass(subject, Policy):
+        subject = _built(subject, given)
+    kind: Any
+    if isinstance(subject, Policy):
+        kind, run, stated = policy, partial(policy.audit_policy, subject), stated_by(subject)
+        # Gaps far below the noise would need a longer horizon.
+        scale = validation.number("noise", {**stated, **given}.get("noise", 0))
+        setting = setting_for(given, stated, policy.DEFAULTS | {"norm_bound": max(1.0, scale)})
+    elif inspect.isfunction(subject):
+        kind, run = radius, partial(radius.audit_radius, subject)
+        setting = setting_for(given, {}, radius.DEFAULTS)
+    else:
+        raise TypeError(
+            "an audit takes a plain function f(t, d, log_det), a Policy or a Policy class, "
+            f"not {repr(subject)[:80]}"
+        )
+    horizon = kind.HORIZON if horizon is None else horizon
+    replications = kind.REPLICATIONS if replications is None else replications
+    sizes = {
+        "horizon": validation.whole("horizon", horizon, least=SHORTEST, most=LONGEST),
+        "replications": validation.whole("replications", replications, least=2),
+        "seed": validation.whole("seed", seed, least=0),
+    }
+    if out is not None:
+        folders.prepare(Path(out), FILES)
+    report = run(setting, **sizes)
+    if out is not None:
+        report.write(out)
+    return report
+
+
+def _built(kind: type[Policy], given: dict[str, float]) -> Policy:
+    doing = f"{kind.__name__} cannot be built from its defaults, so audit an instance of it"
+    with explained(doing, policy.source_file(kind)):
+        return kind(**{name: given[name] for name in policy.parameter_names(kind) & set(given)})
+
+
+def audit_file(target: str, **options: Any) -> AuditReport:
+    """`audit` the object NAME of the Python file FILE, for the target FILE:NAME."""
+    file, _, name = target.rpartition(":")
+    if not file or not name.isidentifier():
+        raise ValueError(f"expected FILE:NAME, such as radii.py:my_radius, not {target!r}")
+    if not Path(file).is_file():
+        raise FileNotFoundError(f"there is no file {file}")
+    with contextlib.ExitStack() as stack:
+        folder = str(Path(file).resolve().parent)  # for its neighbours, as `python FILE` allows
+        sys.path.append(folder)
+        stack.callback(sys.path.remove, folder)
+        with explained(f"cannot load {file}", file):
+            defined = runpy.run_path(file)
+        if name not in defined:
+            names = ", ".join(each for each, value in defined.items() if _is_own(value)) or "none"
+            raise ValueError(f"{file} does not define {name}. Its functions and policies: {names}")
+        return audit(defined[name], **options)
+
+
+def _is_own(value: object) -> bool:
+    return isinstance(value, Policy) or getattr(value, "__module__", None) == "<run_path>"
