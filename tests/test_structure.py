@@ -99,8 +99,8 @@ MAY_IMPORT = {
 def test_every_module_is_in_a_layer():
     loose = {path.stem for path in SOURCE.glob("*.py")}
     folders = {path.parent.name for path in SOURCE.glob("*/__init__.py")}
-    assert loose == {"__init__", "__main__", "simulation"}
-    assert folders - {"kit"} == set(MAY_IMPORT)
+    assert loose == {"__init__", "__main__", "kit", "simulation"}
+    assert folders == set(MAY_IMPORT)
 
 
 @pytest.mark.parametrize("own", MAY_IMPORT)

@@ -9,7 +9,7 @@ from linbandit.jit.batch import JIT_IS_DISABLED, Batch, CompiledBatch, Interpret
 from linbandit.jit.kernels import compile_kernel
 from linbandit.jit.layout import Component, Layout, Role, shared
 from linbandit.jit.primitives import Lane, any_lane, floor, fma, from_bits, sqrt, to_bits, where
-from linbandit.jit.steps import step
+from linbandit.jit.steps import compiled_as, step
 
 __all__ = [
     "JIT_IS_DISABLED",
@@ -22,6 +22,7 @@ __all__ = [
     "Role",
     "any_lane",
     "compile_kernel",
+    "compiled_as",
     "floor",
     "fma",
     "from_bits",

@@ -33,6 +33,16 @@ def step(function: Function) -> Function:
     return function
 
 
+def compiled_as(loops: Callable[..., Any]) -> Callable[[Function], Function]:
+    """Compile `loops` in place of the decorated function, which only plain Python then runs."""
+
+    def decorate(plain: Function) -> Function:
+        plain.compiled_as = loops  # type: ignore[attr-defined]
+        return plain
+
+    return decorate
+
+
 def admit(functions: Iterable[FunctionType]) -> None:
     """Make steps of a user's helper functions, unless Numba already knows them."""
     context = cpu_target.typing_context
@@ -44,7 +54,7 @@ def admit(functions: Iterable[FunctionType]) -> None:
 
 class Step(types.Callable, types.Dummy):
     def __init__(self, function: Any) -> None:
-        self.function = function
+        self.function = getattr(function, "compiled_as", function)
         self.bound: tuple[types.Type, ...] = ()
         super().__init__(f"step({function.__qualname__})")
 

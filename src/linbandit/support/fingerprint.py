@@ -84,6 +84,7 @@ class Fingerprint:
         elif isinstance(value, FunctionType):
             self.functions.append(value)
             yield from (value.__code__, value.__defaults__, value.__kwdefaults__)
+            yield getattr(value, "compiled_as", None)
             yield from self._references(value)
         elif isinstance(value, type):
             yield from (value.__qualname__, value.__bases__)
