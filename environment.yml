@@ -4,14 +4,14 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python>=3.11,<3.14
-  - matplotlib-base>=3.8
-  - numba>=0.68,<0.69
+  - python>=3.11
+  - matplotlib-base>=3.8.4
+  - numba>=0.61
   - numpy>=2
-  - pandas>=2.2
+  - pandas>=2.2.2
   - pip
   - pytest
-  - scipy>=1.13
+  - scipy>=1.14
   - seaborn-base>=0.13
   - pip:  # Snakemake is not on conda-forge
       - snakemake>=9.27,<10

@@ -32,3 +32,5 @@ from .tools.agent.agent import Agent as Agent
 from .tools.analysis import plot_regret as plot_regret
 from .tools.analysis import summarise as summarise
 from .tools.audit.subjects import audit as audit
+
+__version__: str

@@ -6,8 +6,9 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
-from importlib.metadata import version
 from pathlib import Path
+
+from linbandit import __version__
 
 WORKFLOW = Path(__file__).parent.with_name("workflow").resolve()
 
@@ -103,7 +104,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="linbandit", description="A checked reproduction of two papers on linear bandits."
     )
-    parser.add_argument("--version", action="version", version=f"%(prog)s {version('linbandit')}")
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     def command(name: str, function: object, summary: str) -> argparse.ArgumentParser:
