@@ -18,8 +18,9 @@ PUBLIC = {
     "Agent": "policy * dimension arms=None seed=0",
     "audit": "subject * delta=None noise=None ridge=None norm_bound=None horizon=None "
     "replications=None seed=0 out=None",
-    "plot_regret": "runs ax=None",
-    "summarise": "runs * baseline=None",
+    "plot_regret": "runs ax=None * by=None",
+    "plot_sweep": "runs x ax=None * by=None",
+    "summarise": "runs * baseline=None by=None",
     "Policy": "",
     "OFUL": f"* {OFUL}",
     "RarelySwitchingOFUL": f"* {OFUL} growth printed=False",

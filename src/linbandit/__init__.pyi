@@ -30,6 +30,7 @@ from .probes.coverage import Coverage as Coverage
 from .probes.estimation import Estimation as Estimation
 from .tools.agent.agent import Agent as Agent
 from .tools.analysis import plot_regret as plot_regret
+from .tools.analysis import plot_sweep as plot_sweep
 from .tools.analysis import summarise as summarise
 from .tools.audit.subjects import audit as audit
 

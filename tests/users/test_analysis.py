@@ -1,3 +1,4 @@
+import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,6 +6,7 @@ from matplotlib import pyplot
 from matplotlib.figure import Figure
 
 import linbandit as lb
+from linbandit.support.plotting import render
 
 ROUNDS = np.array([1, 10, 100, 300, 1000])
 
@@ -83,3 +85,57 @@ def test_names_stay_text_and_one_replication_is_drawn():
     pyplot.close(axes.figure)
     assert [text.lstrip("\u200b").replace(r"\$", "$") for text in shown] == names
     assert list(lb.summarise(runs).policy) == names
+
+
+def swept(values, scales):
+    cells = zip(values, scales, strict=True)
+    return pd.concat(RUNS.assign(regret=RUNS.regret * s, v=[v] * len(RUNS)) for v, s in cells)
+
+
+@pytest.mark.parametrize("values", [[3, 1], [0.5, np.nan], ["b", None], [[1, 2], [3, 4]]])
+def test_each_cell_of_a_sweep_is_summarised_on_its_own(values):
+    summary, alone = lb.summarise(swept(values, [1, -2]), by="v"), lb.summarise(RUNS)
+    assert list(summary) == ["v", *alone]
+    assert summary.v[::2].reset_index(drop=True).equals(swept(values, [1, 1]).v[0].set_axis([0, 1]))
+    assert summary[:2].drop(columns="v").equals(alone)
+    assert list(summary.regret[2:]) == pytest.approx(list(-2 * alone.regret))
+    assert list(summary.difference == 0) == [False, True, True, False]
+
+
+def test_a_sweep_is_never_pooled_in_silence():
+    runs = pd.concat(swept([1, 2], [1, 2]).assign(w=w) for w in "ab")
+    for call in (lb.summarise, lb.plot_regret, lambda runs: lb.plot_sweep(runs, "v")):
+        with pytest.raises(ValueError, match="name every swept column"):
+            call(runs)
+    with pytest.raises(ValueError, match="no column 'u'"):
+        lb.summarise(runs, by=["v", "u"])
+    axes = lb.plot_regret(runs, Figure().subplots(), by=["v", "w"])
+    assert axes.get_legend().get_texts()[2].get_text() == "root, v = 2, w = a"
+    assert axes.lines[2].get_ydata() == pytest.approx(6 * ROUNDS**0.5)
+
+
+@pytest.mark.parametrize(
+    ("values", "places", "scales", "axis"),
+    [
+        ([3, 1, 2], [1, 2, 3], [1, 2, 3], "linear"),
+        ([100, 1, 10], [1, 10, 100], [1, 2, 3], "log"),
+        (["c", "$a{$", "b"], [0, 1, 2], [3, 1, 2], "linear"),
+    ],
+)
+def test_final_regret_is_drawn_against_the_swept_value(values, places, scales, axis):
+    axes = lb.plot_sweep(swept(values, [3, 1, 2]), "v", Figure().subplots())
+    axes.figure.draw_without_rendering()
+    assert list(axes.lines[0].get_xdata()) == places
+    assert axes.lines[0].get_ydata() == pytest.approx(3 * 1000**0.5 * np.array(scales))
+    assert axes.get_xscale() == axis
+
+
+def test_plots_leave_the_callers_settings_and_colour_codes_alone():
+    def settings():
+        return dict(matplotlib.rcParams), [matplotlib.colors.to_rgb(code) for code in "bgrmyck"]
+
+    with matplotlib.rc_context({"font.size": 31}):
+        before = settings()
+        render(lambda runs: lb.plot_regret(runs, Figure().subplots()).figure, RUNS)
+        assert settings() == before
+        assert matplotlib.colors.to_rgb("b") == (0, 0, 1)

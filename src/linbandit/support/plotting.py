@@ -49,7 +49,8 @@ def render(draw: Callable[[pd.DataFrame], Figure], table: pd.DataFrame) -> tuple
 
     png, pdf = io.BytesIO(), io.BytesIO()
     with matplotlib.style.context("default"):  # not the user's matplotlibrc
-        seaborn().set_theme("paper", "ticks", "colorblind", rc=STYLE)
+        # The context restores the settings, but would not restore what "b" or "r" means.
+        seaborn().set_theme("paper", "ticks", "colorblind", color_codes=False, rc=STYLE)
         figure = draw(table)
         figure.savefig(png, format="png", dpi=150, metadata={"Software": None})
         figure.savefig(
