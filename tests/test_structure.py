@@ -63,7 +63,9 @@ def parameters(function):
 
 def test_the_public_names_and_their_parameters():
     assert {
-        name: parameters(getattr(lb, name)) for name in lb.__all__ if name not in ("bounds", "kit")
+        name: parameters(getattr(lb, name))
+        for name in lb.__all__
+        if name not in ("bounds", "checks", "kit")
     } == PUBLIC
 
 

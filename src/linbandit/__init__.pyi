@@ -1,4 +1,5 @@
 from . import bounds as bounds
+from . import checks as checks
 from .core.environment import Environment as Environment
 from .core.policy import Policy as Policy
 from .engine.simulation import simulate as simulate

@@ -1,1 +1,8 @@
-"""Claims, verdicts and the report. Nothing here knows of bandits."""
+"""All that a paper needs to declare its claims. Nothing here knows of bandits.
+
+The public names are those of `__init__.pyi`; docs/papers.md shows them at work.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

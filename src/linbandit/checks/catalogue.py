@@ -37,7 +37,7 @@ class Catalogue:
                 for module in (f"{folder.name}.{name}" for name in paper.modules):
                     claims = importlib.import_module(f"{package.__name__}.{module}").CLAIMS
                     entries += [Entry(paper, module, claim) for claim in claims]
-        catalogue = cls(entries)
+        catalogue = cls(sorted(entries, key=lambda entry: entry.paper.order))
         require_unique("claim", (claim.id for claim in catalogue.claims))
         require_unique("figure", (figure.name for figure in catalogue.figures))
         return catalogue

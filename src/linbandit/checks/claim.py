@@ -15,9 +15,12 @@ if TYPE_CHECKING:
     import matplotlib.figure
     import pandas as pd
 
+    from linbandit.checks.reading import Reading
+
 
 class Verdict(StrEnum):
     REPRODUCED = "reproduced"
+    CLOSE = "close"
     NOT_REPRODUCED = "not-reproduced"
     REFUTED = "refuted"
     INCONCLUSIVE = "inconclusive"
@@ -32,6 +35,9 @@ class Paper:
     citation: str
     summary: str  # a few sentences for the report's first screen
     modules: Sequence[str]  # in the paper's order, which is the report's
+    order: int = 100  # papers are reported by this, then by their folders' names
+    brief: bool = False  # on the first page it gets its summary and totals, and no line per claim
+    figure: str = ""  # the name of a figure to show on the first page
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,6 +71,8 @@ class Experiment:
     replications: int | None = None
     seconds: float = 1  # of one core for the whole, compiling aside; sizes and orders the jobs
     settings: Mapping[str, Any] = field(default_factory=dict)
+    marks: Mapping[str, str] = field(default_factory=dict)
+    quick: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,6 +98,7 @@ class Evidence:
     standard_error: float = 0.0  # 0 for an exact computation
     slack: float = math.nan  # bound over observed value, for claims that are bounds
     detail: str = ""  # a sentence or two of measured numbers
+    close: bool = False  # it does not hold, but comes within 5%
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -113,18 +122,27 @@ class Claim:
     published: float | None = None  # only a number that the paper prints
     printed: str = ""  # settings that the paper gives
     chosen: str = ""  # settings that we chose
+    inferred: str = ""  # settings that follow from the authors' other material
     fitted: str = ""  # settings that we fitted to a published number
     note: str = ""  # what a reader should make of it; the reason, if there is no verdict
     expected: Verdict = Verdict.REPRODUCED
     failure: Verdict = Verdict.NOT_REPRODUCED  # REFUTED where failing is a counterexample
+    origin: str = "paper"
+    severity: str = ""
+    credit: str = ""
+    reading: Reading | None = None
 
     def control_behaved(self, control: Evidence) -> bool:
-        return bool(control.holds) != (self.expected is Verdict.REPRODUCED)
+        if self.expected == Verdict.REPRODUCED:
+            return not control.holds
+        return bool(control.holds or control.close) != (self.expected == Verdict.CLOSE)
 
     def verdict(self, evidence: Evidence, control: Evidence) -> Verdict:
         if not self.control_behaved(control):
             return Verdict.INCONCLUSIVE
-        return Verdict.REPRODUCED if evidence.holds else self.failure
+        if evidence.holds:
+            return Verdict.REPRODUCED
+        return Verdict.CLOSE if evidence.close else self.failure
 
 
 def experiment(
@@ -132,7 +150,25 @@ def experiment(
     replications: int | None = None,
     seconds: float = 1,
     settings: Mapping[str, Any] | None = None,
+    printed: Mapping[str, Any] | None = None,
+    chosen: Mapping[str, Any] | None = None,
+    inferred: Mapping[str, Any] | None = None,
+    fitted: Mapping[str, Any] | None = None,
+    quick: Mapping[str, Any] | None = None,
 ) -> Callable[[Callable[[Shard], pd.DataFrame]], Experiment]:
+    groups = {"printed": printed, "inferred": inferred, "chosen": chosen, "fitted": fitted}
+    values = dict(settings or {})
+    marks = {}
+    for mark, group in groups.items():
+        for name, value in (group or {}).items():
+            if name in values:
+                raise ValueError(f"the setting {name!r} is declared twice")
+            values[name], marks[name] = value, mark
     return lambda run: Experiment(
-        run=run, replications=replications, seconds=seconds, settings=settings or {}
+        run=run,
+        replications=replications,
+        seconds=seconds,
+        settings=values,
+        marks=marks,
+        quick=quick or {},
     )

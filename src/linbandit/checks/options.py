@@ -41,7 +41,8 @@ class Options:
         return cls(**values, only=_typed("only", config["only"], ("",)), settings=settings)
 
     def settings_for(self, experiment: Experiment) -> dict[str, Any]:
-        return {name: self.settings.get(name, value) for name, value in experiment.settings.items()}
+        defaults = {**experiment.settings, **(experiment.quick if self.quick else {})}
+        return {name: self.settings.get(name, value) for name, value in defaults.items()}
 
 
 def _typed(name: str, value: Any, like: Any) -> Any:

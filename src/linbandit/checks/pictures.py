@@ -1,0 +1,150 @@
+"""The authors' points and our curves on the same axes."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from linbandit.checks.claim import Experiment, Figure
+from linbandit.checks.reading import Reading
+from linbandit.support.plotting import curves, mean_band, panels, seaborn
+
+if TYPE_CHECKING:
+    import matplotlib.figure
+    from matplotlib.axes import Axes
+
+__all__ = ["curves", "mean_band", "overlay", "panels", "published_figure"]
+
+MARKERS = "os^Dv<>p"
+DASHES = ["-", "--", "-.", ":"]
+BAND = 1.96  # standard errors
+
+
+def overlay(axes: Axes, table: pd.DataFrame, *, legend: bool = True) -> None:
+    """Draw the authors' values as points with their bars, and ours as lines with 95% bands.
+
+    Parameters
+    ----------
+    axes
+        Where to draw.
+    table
+        From `Reading.table`, or several of those joined. Each series has a colour; if there are
+        several readings, each has its dashes.
+    legend
+        Whether to name the series, and to say which marks are whose.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> table = pd.DataFrame({"series": "UCB", "reading": "as printed", "x": [10, 100],
+    ...     "published": [2, 7], "error": 0.5, "measured": [2.1, 7.2], "standard_error": 0.1,
+    ...     "fitted": False})
+    >>> figure, axes = lb.checks.panels()
+    >>> lb.checks.overlay(axes, table)
+    """
+    from matplotlib.lines import Line2D
+
+    readings = table.reading.unique().tolist()
+    colours = seaborn().color_palette("colorblind", table.series.nunique())
+    keys = []
+    for place, (name, rows) in enumerate(table.groupby("series", sort=False)):
+        colour, marker = colours[place], MARKERS[place % len(MARKERS)]
+        for reading, ours in rows.sort_values("x").groupby("reading", sort=False):
+            dashes = DASHES[readings.index(reading) % len(DASHES)]
+            lone = "_" if len(ours) == 1 else ""  # one point makes no line
+            axes.plot(ours.x, ours.measured, color=colour, ls=dashes, lw=1.1, marker=lone, ms=14)
+            low, high = (ours.measured + side * BAND * ours.standard_error for side in (-1, 1))
+            axes.fill_between(ours.x, low, high, color=colour, alpha=0.2, lw=0)
+        theirs = rows.dropna(subset="published").drop_duplicates("x")
+        look: dict[str, Any] = {"color": colour, "marker": marker, "ms": 3.5, "mfc": "white"}
+        look |= {"mec": colour, "mew": 0.9}
+        axes.errorbar(theirs.x, theirs.published, theirs.error, ls="", elinewidth=0.7, **look)
+        label = f"{name} (fitted)" if rows.fitted.all() else str(name)
+        keys.append(Line2D([], [], label=label, lw=1.1, **look))
+    if legend:
+        grey: dict[str, Any] = {"color": "0.3", "mec": "0.3", "mew": 0.9, "mfc": "white", "ms": 3.5}
+        keys.append(Line2D([], [], label="published", ls="", marker="o", **grey))
+        for place, reading in enumerate(readings):
+            label = f"ours, {reading}" if len(readings) > 1 else "ours"
+            keys.append(Line2D([], [], label=label, ls=DASHES[place % len(DASHES)], **grey))
+        axes.legend(handles=keys, frameon=False, labelspacing=0.25)
+
+
+def published_figure(
+    *,
+    name: str,
+    caption: str,
+    readings: Sequence[Reading] | Mapping[str, Reading | Sequence[Reading]],
+    columns: int = 2,
+    **axes: Any,
+) -> Figure:
+    """A `Figure` of published against ours, drawn by `overlay`.
+
+    Parameters
+    ----------
+    name, caption
+        As for `Figure`.
+    readings
+        A panel for each, under its name. Or a mapping from a panel's title to its readings.
+    columns
+        The most panels in a row.
+    **axes
+        For every panel's `Axes.set`, such as `yscale="log"` or `xlabel="round"`.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "published.csv")
+    ...     _ = path.write_text("figure,series,x,value\\n1,UCB,100,7.5")
+    ...     values = lb.checks.Published(path, source="Table 1 of the printed article.")
+    >>> reading = lb.checks.Reading(name="as printed", published=values, figure="1",
+    ...     experiments=[], measure=lambda: None, runs=10, quantity="mean regret")
+    >>> lb.checks.published_figure(name="ucb", caption="Figure 1.", readings=[reading]).name
+    'ucb'
+    """
+    titled = readings.items() if isinstance(readings, Mapping) else ((r.name, r) for r in readings)
+    shown = [(title, [each] if isinstance(each, Reading) else list(each)) for title, each in titled]
+    used = list(dict.fromkeys(e for _, group in shown for r in group for e in r.experiments))
+    labels = [
+        {"title": title, "xlabel": group[0].axis, "ylabel": group[0].quantity} | axes
+        for title, group in shown
+    ]
+    return Figure(
+        name=name,
+        caption=caption,
+        experiments=used,
+        numbers=partial(_numbers, [group for _, group in shown], used),
+        draw=partial(_draw, labels, min(columns, len(shown))),
+    )
+
+
+def _numbers(
+    groups: Sequence[Sequence[Reading]], used: Sequence[Experiment], *tables: pd.DataFrame
+) -> pd.DataFrame:
+    table_of = dict(zip(used, tables, strict=True))
+    return pd.concat(
+        reading.table(*(table_of[each] for each in reading.experiments)).assign(panel=panel)
+        for panel, group in enumerate(groups, start=1)
+        for reading in group
+    ).reset_index(drop=True)
+
+
+def _draw(
+    labels: Sequence[dict[str, Any]], columns: int, table: pd.DataFrame
+) -> matplotlib.figure.Figure:
+    figure, _ = panels(columns, math.ceil(len(labels) / columns))
+    for spare in figure.axes[len(labels) :]:
+        spare.remove()
+    named = None
+    for axes, label, (_, rows) in zip(figure.axes, labels, table.groupby("panel"), strict=True):
+        several = rows.reading.nunique() > 1
+        names = rows[["series", "fitted", *["reading"] * several]].drop_duplicates().values.tolist()
+        overlay(axes, rows, legend=names != named)  # a legend holds until the next
+        axes.set(**label)
+        named = names
+    return figure
