@@ -74,8 +74,9 @@ def imports(path):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
-            assert not node.level, f"{path} has a relative import"
-            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+            module = "." * node.level + (node.module or "")
+            assert not node.level or "papers" in path.parts, f"{path} has a relative import"
+            yield from (f"{module}.{alias.name}" for alias in node.names)
 
 
 NUMERICS = {"numerics", "jit", "support"}
