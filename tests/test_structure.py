@@ -14,7 +14,7 @@ OFUL = f"{LINEAR} noise=None delta=None norm_bound=1.0 action_bound=None radius=
 NOISE = "noise noise_law='gaussian'"
 PUBLIC = {
     "simulate": "policies environment * horizon replications=1 seed=0 checkpoints=None "
-    "threads=None probe=None debug=False",
+    "threads=None probe=None debug=False compiled=True",
     "Agent": "policy * dimension arms=None seed=0",
     "audit": "subject * delta=None noise=None ridge=None norm_bound=None horizon=None "
     "replications=None seed=0 out=None",

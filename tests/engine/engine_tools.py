@@ -11,7 +11,8 @@ from engine_cases import ENVIRONMENTS, POLICIES
 
 import linbandit as lb
 from linbandit.engine import driver
-from linbandit.jit import CompiledBatch, InterpretedBatch, Layout, compile_kernel
+from linbandit.engine.plain import PlainBatch
+from linbandit.jit import CompiledBatch, Layout, compile_kernel
 from linbandit.probes.trace import Trace
 
 
@@ -42,11 +43,18 @@ def assert_same_bits(first, second):
     pd.testing.assert_frame_equal(exact(first), exact(second), check_exact=True)
 
 
+def assert_same_but_for_rounding(first, second):
+    first, second = (table.reset_index(drop=True) for table in (first, second))
+    for ours, theirs in zip(first.pop("actions"), second.pop("actions"), strict=True):
+        np.testing.assert_allclose(ours, theirs, atol=1e-7)
+    pd.testing.assert_frame_equal(first, second, rtol=1e-7, atol=1e-7)
+
+
 def batch_of(component, count, *, debug=False, **state):
     """`count` replications of a component with a `run` step, each with its own `state`."""
     layout = Layout(component)
     if debug:
-        batch = InterpretedBatch(layout, count)
+        batch = PlainBatch(component, count)
     else:
         kernel = compile_kernel(layout, driver.WIDTH, fixed_sizes=False)
         assert kernel.width == driver.WIDTH

@@ -71,9 +71,18 @@ def test_within_the_stated_ulp(name):
 
 
 @pytest.mark.parametrize("name", CASES)
-def test_interpreted_bits_equal_compiled(name):
-    points = CASES[name][1][::50]
-    np.testing.assert_array_equal(evaluate(name, points, debug=True), evaluate(name, points))
+def test_plain_python_differs_in_the_last_bits_alone(name):
+    points = CASES[name][1]
+    np.testing.assert_array_max_ulp(evaluate(name, points, True), evaluate(name, points), 2)
+
+
+def test_plain_python_rounds_to_the_same_whole_numbers():
+    points = [*np.log(np.arange(1, 1000)), *np.arange(60) * math.log(2), *rng.uniform(25, 36, 300)]
+    plain, compiled = (evaluate("exp", points, debug) for debug in (True, False))
+    np.testing.assert_array_equal(np.floor(plain), np.floor(compiled))
+    np.testing.assert_array_equal(np.ceil(plain), np.ceil(compiled))
+    powers = 2.0 ** np.arange(-60, 60)
+    np.testing.assert_array_equal(evaluate("log", powers, True), evaluate("log", powers))
 
 
 @pytest.mark.parametrize("debug", [False, True])

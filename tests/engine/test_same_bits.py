@@ -7,7 +7,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from engine_cases import BETAS, COMPILED, POLICIES
-from engine_tools import assert_same_bits, output_of, start_python, trace
+from engine_tools import (
+    assert_same_bits,
+    assert_same_but_for_rounding,
+    output_of,
+    start_python,
+    trace,
+)
 
 import linbandit as lb
 from linbandit.engine import driver
@@ -28,7 +34,9 @@ def game(request):
 
 def test_interpreted(game):
     compiled = play(game)
-    assert_same_bits(play(game, replications=range(9, 11), debug=True), compiled[540:660])
+    assert_same_but_for_rounding(
+        play(game, replications=range(9, 11), debug=True), compiled[540:660]
+    )
 
 
 def test_threads_and_batches(game, monkeypatch):
@@ -93,7 +101,7 @@ def test_lanes_that_leave_a_singular_design_at_different_times():
     policy = dataclasses.replace(POLICIES["forced"], q=0.7, startup=1)
     rare = lb.LinearResponse(betas=BETAS, covariates=lambda u: lb.where(u < 0.7, 0.3, u), noise=1)
     compiled, interpreted = (play((policy, rare), replications=8, debug=d) for d in (False, True))
-    assert_same_bits(compiled, interpreted)
+    assert_same_but_for_rounding(compiled, interpreted)
 
 
 @pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="names an x86 target")
@@ -114,7 +122,9 @@ def test_each_replication_draws_its_own_instance():
         actions=lambda rng: rng.normal(size=(3, 2)), theta=lambda rng: rng.normal(size=2), noise=0
     )
     table = trace("uniform", environment, 20, replications=range(7, 17))
-    assert_same_bits(table, trace("uniform", environment, 20, replications=17, debug=True)[140:])
+    assert_same_but_for_rounding(
+        table, trace("uniform", environment, 20, replications=17, debug=True)[140:]
+    )
     assert table.groupby("replication").reward.max().is_unique
     for _, rounds in table.groupby("replication"):
         played = np.array([row.actions[row.arm] for row in rounds.itertuples()])

@@ -14,7 +14,8 @@ from linbandit.core.policy import Policy
 from linbandit.core.probe import Probe
 from linbandit.engine.game import Game, started, started_policy
 from linbandit.engine.instances import Instances
-from linbandit.jit import Batch, CompiledBatch, InterpretedBatch, Layout, compile_kernel
+from linbandit.engine.plain import PlainBatch
+from linbandit.jit import Batch, CompiledBatch, Layout, compile_kernel
 
 Columns = dict[str, np.ndarray]
 
@@ -62,7 +63,7 @@ class Series:
         """Compile, and divide the replications. A batch is allocated when its turn comes."""
         count = len(self.replications)
         if debug:
-            return [(self.replications, lambda: InterpretedBatch(self.layout, count))]
+            return [(self.replications, lambda: PlainBatch(self.game, count))]
         is_long = self.rounds * self.layout.size > FIXED_SIZES_ABOVE
         # A small state is bound by waiting for results, which twice the lanes help to hide.
         is_wide = is_long and self.layout.size <= SMALL_STATE and count >= 2 * WIDTH * threads

@@ -29,6 +29,7 @@ def simulate(
     threads: int | None = None,
     probe: Probe | None = None,
     debug: bool = False,
+    compiled: bool = True,
 ) -> pd.DataFrame:
     """Play each policy against the environment, on the same draws.
 
@@ -39,7 +40,9 @@ def simulate(
         spaced in log t.
     threads: by default, one for each core that the process may use.
     probe: adds columns that need the true parameter.
-    debug: run the steps as plain Python, slowly, so that a debugger can enter them.
+    compiled: with False the steps run as plain Python on one core, from the same draws. They may
+        then use any library, and a debugger can enter them.
+    debug: True is the same as `compiled=False`.
 
     Returns a row for each policy, replication and checkpoint, with the columns `policy`,
     `replication`, `t`, `regret` (cumulative pseudo-regret), `inferior_pulls` and `updates`
@@ -60,7 +63,8 @@ def simulate(
         Series(policy, instances, probe or Probe(), seed, numbers, rounds)
         for policy in named.values()
     ]
-    results = run_series(series, threads, validation.flag("debug", debug) or JIT_IS_DISABLED)
+    debug, compiled = validation.flag("debug", debug), validation.flag("compiled", compiled)
+    results = run_series(series, threads, debug or not compiled or JIT_IS_DISABLED)
     index = {"replication": np.repeat(numbers, len(rounds)), "t": np.tile(rounds, len(numbers))}
     tables = [
         pd.DataFrame({"policy": name, **index, **columns}, copy=False)

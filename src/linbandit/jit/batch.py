@@ -4,8 +4,7 @@ State is addressed by the component that the layout was made from and the attrib
 have the replication as their first axis.
 """
 
-import copy
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 from numba.core import config
@@ -64,26 +63,3 @@ class CompiledBatch:
 
     def run(self, first: int, last: int) -> None:
         self._kernel.function(*self._arguments, first, last)
-
-
-class InterpretedBatch:
-    """The same steps as plain Python, for a debugger."""
-
-    def __init__(self, layout: Layout, count: int) -> None:
-        self._copies: list[dict[int, Any]] = [{} for _ in range(count)]
-        self._roots: list[Any] = [copy.deepcopy(layout.root, memo) for memo in self._copies]
-        for leaf in layout.leaves.values():
-            if isinstance(getattr(leaf.owner, leaf.name), float):  # NumPy's may be divided by zero
-                self.write(leaf.owner, leaf.name, [leaf.value] * count)
-
-    def read(self, owner: Component, name: str) -> np.ndarray:
-        return np.array([getattr(memo[id(owner)], name) for memo in self._copies])
-
-    def write(self, owner: Component, name: str, values: ArrayLike) -> None:
-        for memo, value in zip(self._copies, np.array(values), strict=True):
-            setattr(memo[id(owner)], name, value)
-
-    def run(self, first: int, last: int) -> None:
-        with np.errstate(all="ignore"):
-            for root in self._roots:
-                root.run(first, last)

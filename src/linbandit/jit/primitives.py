@@ -1,8 +1,6 @@
 """The operations that steps are built from, each in Python and in compiled form."""
 
-import math
 from collections.abc import Callable, Sequence
-from fractions import Fraction
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -67,6 +65,8 @@ def _reinterpret(builder: Any, result: Any, value: Any) -> Any:
 )
 def where(condition: Lane, if_true: Lane, if_false: Lane) -> Lane:
     """`if_true if condition else if_false`, in the form that runs on lanes."""
+    if type(condition) is np.ndarray:
+        return np.where(condition, if_true, if_false)
     return if_true if condition else if_false
 
 
@@ -80,11 +80,8 @@ def any_lane(condition: Lane) -> bool:
 
 @_on_floats("fma")
 def fma(x: Lane, y: Lane, z: Lane) -> Lane:
-    """x·y + z, rounded once on every CPU."""
-    rounded_twice = np.float64(x) * y + z
-    if not math.isfinite(rounded_twice):
-        return rounded_twice
-    return np.float64(Fraction(float(x)) * Fraction(float(y)) + Fraction(float(z)))
+    """x·y + z, rounded once when compiled and twice in plain Python, on every CPU."""
+    return np.float64(x) * y + z
 
 
 @_on_floats("sqrt")

@@ -23,6 +23,10 @@ class CompileError(TypeError):
     """A user's step cannot be compiled."""
 
 
+class NeedsPython(CompileError):
+    """A user's step is ordinary Python that only runs uncompiled."""
+
+
 def is_users(function: Callable[..., Any]) -> bool:
     return (function.__module__ or "").partition(".")[0] != PACKAGE
 

@@ -1,10 +1,13 @@
 """Random numbers, drawn in the kernel.
 
-Each replication has a stream for each purpose, so all policies meet the same draws.
+Each replication has a stream for each purpose, so all policies meet the same draws. Each way to
+draw has two forms with the same values: one that is compiled, and one for plain Python.
 """
 
 import math
+from contextvars import ContextVar
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +16,7 @@ from linbandit.jit import (
     Component,
     Lane,
     any_lane,
+    compiled_as,
     floor,
     from_bits,
     sqrt,
@@ -20,6 +24,7 @@ from linbandit.jit import (
     to_bits,
     where,
 )
+from linbandit.numerics.blocks import Block
 from linbandit.numerics.elementary import cos_sin, positive_log
 from linbandit.numerics.vectors import largest
 
@@ -39,6 +44,7 @@ class Purpose(IntEnum):
     CONTEXTS = 1
     NOISE = 2
     POLICY = 3
+    OTHER = 4  # np.random, `random`, and generators of the user's own
 
 
 def instance_generator(seed: int, replication: int) -> np.random.Generator:
@@ -46,8 +52,15 @@ def instance_generator(seed: int, replication: int) -> np.random.Generator:
     return np.random.default_rng(sequence)
 
 
+def _seed_words(seed: int, key: tuple[int, ...], replications: range) -> np.ndarray:
+    """Replication i takes words 4i to 4i + 3 of one PCG64 stream for this seed and key."""
+    source = np.random.PCG64(np.random.SeedSequence(seed, spawn_key=key))
+    return source.advance(4 * replications.start).random_raw((len(replications), 4))
+
+
 @step
 def _unit_interval(bits: Lane) -> Lane:
+    # 52 random bits under the exponent of 1.0 make a number in [1, 2).
     return from_bits((bits >> _12) | _ONE_BITS) - 1.0
 
 
@@ -67,7 +80,21 @@ def box_muller(u: Lane, v: Lane) -> tuple[Lane, Lane]:
 
 
 class Stream(Component):
-    """Doty-Humphrey's SFC64, which gives the bits of NumPy's generator of that name."""
+    """A replication's random numbers, which a policy or an environment has as `self.random`.
+
+    It is Doty-Humphrey's SFC64, which gives the bits of NumPy's generator of that name.
+
+    >>> class Coin(lb.Policy):
+    ...     def select(self, t, actions):
+    ...         return self.random.integer(len(actions))
+    >>> arms = lb.GaussianArms(means=[0, 1], noise=0)
+    >>> 400 < lb.simulate(Coin(), arms, horizon=1000, compiled=False).regret.max().item() < 600
+    True
+    """
+
+    # For plain Python alone: draws made ahead, and a seed that is applied only if it is needed.
+    _block: Any = None
+    _origin: Any = None
 
     def __init__(self, purpose: Purpose) -> None:
         self._purpose = purpose.name
@@ -76,14 +103,50 @@ class Stream(Component):
         self.spare = math.nan
         self.last_tally = np.zeros(1, dtype=int)  # a bare number would become a float
 
+    def __getstate__(self) -> Any:
+        self.settle()
+        return super().__getstate__()
+
+    def purpose(self) -> Purpose:
+        return Purpose[self._purpose]
+
     def seed(self, batch: Batch, seed: int, replications: range) -> None:
-        """Replication i takes words 4i to 4i + 3 of one PCG64 stream for this seed and purpose."""
-        source = np.random.PCG64(np.random.SeedSequence(seed, spawn_key=(Purpose[self._purpose],)))
-        words = source.advance(4 * replications.start).random_raw((len(replications), 4))
+        """Give each replication of a fresh batch its own stream."""
+        words = _seed_words(seed, (self.purpose(),), replications)
         for name, column in zip(("a", "b", "c", "key"), words.T, strict=True):
             batch.write(self, name, column)
 
-    def bits(self) -> Lane:
+    def restart(self, seed: int, replication: int, *, for_start: bool = False) -> None:
+        """Become that replication's stream, in plain Python. `start` has draws of its own."""
+        self._origin, self._block, self.spare = (seed, replication, for_start), None, math.nan
+
+    def is_untouched(self) -> bool:
+        """Whether nothing has been drawn since `restart`."""
+        return self._origin is not None
+
+    def settle(self) -> None:
+        """Bring the attributes up to date with the draws that plain Python has made."""
+        origin, block = vars(self).pop("_origin", None), vars(self).pop("_block", None)
+        if origin is not None:
+            seed, replication, for_start = origin
+            key = (self.purpose(), 0) if for_start else (self.purpose(),)
+            words = _seed_words(seed, key, range(replication, replication + 1))
+            self.a, self.b, self.c, self.key = words[0]
+            self.counter = _ONE
+        elif block is not None:
+            self.a, self.b, self.c, self.counter = block.state()
+        self.round = np.uint64(self.round)
+
+    def _take(self, count: int) -> int:
+        """Where the next `count` draws lie in the block."""
+        block = self._block
+        if block is None or block.used + count > block.size:
+            self.settle()
+            block = self._block = Block((self.a, self.b, self.c, self.counter), count, block)
+        block.used += count
+        return block.used - count
+
+    def _bits(self) -> Lane:
         a, b, c, counter = self.a, self.b, self.c, self.counter
         result = a + b + counter
         self.a = b ^ (b >> _11)
@@ -92,16 +155,26 @@ class Stream(Component):
         self.counter = counter + _ONE
         return result
 
+    @compiled_as(_bits)
+    def bits(self) -> Lane:
+        """64 random bits."""
+        position = self._take(1)
+        return self._block.bits[position]
+
+    def _uniform(self) -> Lane:
+        return _unit_interval(self.bits())
+
+    @compiled_as(_uniform)
     def uniform(self) -> Lane:
         """Uniform on [0, 1)."""
-        return _unit_interval(self.bits())
+        position = self._take(1)
+        return self._block.uniforms[position]
 
     def integer(self, n: Lane) -> Lane:
         """Uniform on 0, …, n − 1."""
         return int(self.uniform() * n)
 
-    def normal(self) -> Lane:
-        """Standard normal."""
+    def _normal(self) -> Lane:
         value = self.spare
         if any_lane(value != value):  # all lanes draw in step, so all are out of spares at once
             value, self.spare = box_muller(self.uniform(), self.uniform())
@@ -109,15 +182,65 @@ class Stream(Component):
             self.spare = math.nan
         return value
 
-    def begin_round(self, t: int) -> None:
+    @compiled_as(_normal)
+    def normal(self) -> Lane:
+        """Standard normal."""
+        value, self.spare = self.spare, math.nan
+        if value != value:
+            position = self._take(2)
+            normals = self._block.normals(position)
+            value, self.spare = normals[position], normals[position + 1]
+        return value
+
+    def _uniforms_into(self, out: Lane) -> None:
+        for j in range(len(out)):
+            out[j] = self.uniform()
+
+    @compiled_as(_uniforms_into)
+    def uniforms_into(self, out: Lane) -> None:
+        """Fill the vector `out` with the next values of `uniform`."""
+        position = self._take(len(out))
+        out[:] = self._block.uniforms[position : position + len(out)]
+
+    def _normals_into(self, out: Lane) -> None:
+        for j in range(len(out)):
+            out[j] = self.normal()
+
+    @compiled_as(_normals_into)
+    def normals_into(self, out: Lane) -> None:
+        """Fill the vector `out` with the next values of `normal`."""
+        if len(out) and self.spare == self.spare:
+            out[0], out = self.normal(), out[1:]
+        position = self._take(len(out) + len(out) % 2)
+        normals = self._block.normals(position)
+        out[:] = normals[position : position + len(out)]
+        if len(out) % 2:
+            self.spare = normals[position + len(out)]
+
+    def _begin_round(self, t: int) -> None:
         self.round = np.uint64(t)
 
-    def tie_breaker(self, k: int) -> Lane:
-        """The round's k-th spare uniform. It moves no state, so other lanes cannot disturb it."""
+    @compiled_as(_begin_round)
+    def begin_round(self, t: Any) -> None:
+        self.round = t
+
+    def _tie_breaker(self, k: int) -> Lane:
         return _unit_interval(_mix(_mix(self.key + self.round * _GOLDEN) + np.uint64(k) * _GOLDEN))
 
-    def argmax(self, scores: Lane) -> Lane:
-        """The index of the largest score, with ties broken at random."""
+    @compiled_as(_tie_breaker)
+    def tie_breaker(self, k: int) -> Lane:
+        """The round's k-th spare uniform. It moves no state, so other lanes cannot disturb it."""
+        if self._origin is not None:
+            self.settle()
+        bits = int(self.key)
+        for steps in (int(self.round), int(k)):  # `_mix` twice, in integers that never overflow
+            bits = (bits + steps * int(_GOLDEN)) % 2**64
+            bits = (bits ^ bits >> 30) * int(_MIX_1) % 2**64
+            bits = (bits ^ bits >> 27) * int(_MIX_2) % 2**64
+            bits ^= bits >> 31
+        return np.float64((bits >> 12) / 2**52)
+
+    def _argmax(self, scores: Lane) -> Lane:
         best = largest(scores)
         least = min(best * (1.0 - TIE), best * (1.0 + TIE))
         # One sum counts the leaders in its high bits and adds their indices in its low bits.
@@ -133,6 +256,17 @@ class Stream(Component):
         self.last_tally[0] = tally
         return tally - _ONE_TIE
 
+    @compiled_as(_argmax)
+    def argmax(self, scores: Lane) -> Lane:
+        """The index of the largest score, with ties broken at random."""
+        scores = np.asarray(scores)
+        arm = int(scores.argmax())  # of the first NaN, if there is one
+        best = float(scores[arm])
+        if best != best and len(scores) > 1:
+            raise FloatingPointError("a policy's score is NaN")
+        leaders = (scores >= best * (1.0 - TIE if best > 0.0 else 1.0 + TIE)).nonzero()[0]
+        return int(leaders[int(self.tie_breaker(0) * len(leaders))]) if len(leaders) > 1 else arm
+
     def _any_leader(self, scores: Lane, least: Lane, leaders: Lane) -> Lane:
         skip, arm = floor(self.tie_breaker(0) * leaders), leaders
         for a in range(len(scores)):
@@ -141,3 +275,24 @@ class Stream(Component):
             arm = where((scores[a] >= least) & (skip == 0.0), a, arm)
             skip -= where(scores[a] >= least, 1.0, 0.0)
         return arm
+
+
+# The streams of the replication that plain Python is starting or playing.
+current_streams: ContextVar[dict[Purpose, Stream]] = ContextVar("streams")
+
+
+class Borrowed:
+    """The `random` of a component that the engine did not start itself, as it is inside another.
+
+    It is the outer one's stream, so a policy draws the same inside a wrapper as alone.
+    """
+
+    def __init__(self, purpose: Purpose) -> None:
+        self._purpose = purpose
+
+    def __get__(self, component: object, owner: type | None = None) -> Stream:
+        stream = current_streams.get({}).get(self._purpose)
+        if component is None or stream is None:
+            raise AttributeError("self.random exists only under simulate, Agent and audit")
+        vars(component)["random"] = stream
+        return stream

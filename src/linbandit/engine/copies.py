@@ -1,0 +1,101 @@
+"""Private copies of users' objects, and the way from one copy to the same place in another."""
+
+import copy
+import functools
+import random
+from collections.abc import Iterable, Iterator
+from enum import Enum
+from types import FunctionType, MethodType, ModuleType
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from linbandit.jit import Component
+from linbandit.numerics.random import Stream
+
+Value = TypeVar("Value")
+Path = tuple[Any, ...]  # attribute names, indices and keys
+
+GENERATORS = (np.random.Generator, np.random.RandomState, np.random.BitGenerator, random.Random)
+_CONSTANTS = (type(None), int, float, complex, str, bytes, range, Enum, np.generic, frozenset)
+# A copy of a generator would repeat its draws in every replication.
+_KEPT = (*_CONSTANTS, type, FunctionType, ModuleType, functools.partial, *GENERATORS)
+
+
+def is_kept(value: object) -> bool:
+    """Whether all copies share it."""
+    return not value.flags.writeable if isinstance(value, np.ndarray) else isinstance(value, _KEPT)
+
+
+def duplicate(original: Value, keep: Iterable[object] = ()) -> Value:
+    """A deep copy in which arrays that shared memory still do.
+
+    It shares read-only arrays, generators, the objects in `keep`, and whatever cannot be copied.
+    """
+    return _copy(original, {id(each): each for each in keep})
+
+
+def _copy(value: Any, memo: dict[int, Any]) -> Any:
+    if is_kept(value):
+        return value
+    if id(value) in memo:
+        return memo[id(value)]
+    result: Any
+    if isinstance(value, Component):
+        if isinstance(value, Stream):
+            value.settle()
+        result = memo[id(value)] = object.__new__(type(value))
+        vars(result).update({name: _copy(item, memo) for name, item in vars(value).items()})
+    elif type(value) is list:
+        result = memo[id(value)] = []
+        result += [_copy(item, memo) for item in value]
+    elif type(value) is dict:
+        result = memo[id(value)] = {}
+        result.update({key: _copy(item, memo) for key, item in value.items()})
+    elif type(value) is tuple:
+        result = tuple(_copy(item, memo) for item in value)
+    elif type(value) is np.ndarray and value.dtype != object:
+        result = _copy_array(value, memo)
+    elif isinstance(value, MethodType):
+        result = MethodType(value.__func__, _copy(value.__self__, memo))
+    elif isinstance(value, pd.DataFrame | pd.Series):
+        result = value.copy(deep=False)  # pandas copies the data when it is written to
+    else:
+        try:
+            result = copy.deepcopy(value, memo)
+        except TypeError:  # a lock or an open file
+            result = value
+    memo[id(value)] = result
+    return result
+
+
+def _copy_array(array: np.ndarray, memo: dict[int, Any]) -> np.ndarray:
+    base = array.base
+    if not (type(base) is np.ndarray and base.flags.forc and base.flags.writeable and array.size):
+        return array.copy(order="K")
+    memory = _copy(base, memo).ravel(order="K")
+    offset = array.ctypes.data - base.ctypes.data
+    return np.ndarray(array.shape, array.dtype, memory, offset, array.strides)
+
+
+def components(root: Component) -> Iterator[tuple[Path, Component]]:
+    """Each component that `root` holds, directly or in lists, tuples and dicts, once."""
+    seen: set[int] = set()
+    waiting: list[tuple[Path, Any]] = [((), root)]
+    for path, value in waiting:
+        if id(value) in seen:
+            continue
+        seen.add(id(value))
+        if isinstance(value, Component):
+            yield path, value
+            value = vars(value)
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            if isinstance(item, (Component, list, tuple, dict)):
+                waiting.append(((*path, key), item))
+
+
+def follow(root: Any, path: Path) -> Any:
+    for key in path:
+        root = vars(root)[key] if isinstance(root, Component) else root[key]
+    return root

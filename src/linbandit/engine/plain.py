@@ -1,0 +1,78 @@
+"""Replications played as plain Python, on ordinary objects."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from linbandit.engine.copies import components, duplicate, follow
+from linbandit.jit import Component
+from linbandit.numerics.random import Stream, current_streams
+
+
+class PlainBatch:
+    """`count` copies of `root`, which are its `roots`. State is addressed through the original."""
+
+    def __init__(self, root: Component, count: int) -> None:
+        self._adopt(root, [duplicate(root) for _ in range(count)])
+
+    @classmethod
+    def around(cls, root: Component, original: Component | None = None) -> Self:
+        """`root` itself. It is addressed through `original`, if that has the same parts."""
+        batch = cls.__new__(cls)
+        batch._adopt(root if original is None else original, [root])
+        return batch
+
+    def _adopt(self, original: Component, roots: list[Any]) -> None:
+        self.roots, self._original = roots, original
+        self._paths = {id(part): (path, part) for path, part in components(original)}
+        self._streams = [prepare(root) for root in roots]
+
+    def _owners(self, owner: Component) -> list[Any]:
+        # By its path, since a step may have replaced the part by a new one.
+        path, _ = self._paths[id(owner)]
+        owners = [follow(root, path) for root in self.roots]
+        if isinstance(owner, Stream):
+            for stream in owners:
+                stream.settle()
+        return owners
+
+    def read(self, owner: Component, name: str) -> np.ndarray:
+        return np.array([getattr(each, name) for each in self._owners(owner)])
+
+    def write(self, owner: Component, name: str, values: ArrayLike) -> None:
+        for each, value in zip(self._owners(owner), np.asarray(values), strict=True):
+            assign(each, name, value)
+
+    def run(self, first: int, last: int) -> None:
+        with np.errstate(all="ignore"):
+            for root, streams in zip(self.roots, self._streams, strict=True):
+                token = current_streams.set(streams)
+                try:
+                    root.run(first, last)
+                finally:
+                    current_streams.reset(token)
+
+
+def prepare(root: Component) -> dict[Any, Stream]:
+    """Make floats NumPy's, which divide by zero as compiled ones do. Returns the streams."""
+    streams: dict[Any, Stream] = {}
+    for _, part in components(root):
+        attributes = vars(part)
+        attributes.update({k: np.float64(v) for k, v in attributes.items() if type(v) is float})
+        if isinstance(part, Stream):
+            streams.setdefault(part.purpose(), part)
+    return streams
+
+
+def assign(owner: Component, name: str, value: Any) -> None:
+    """Set an attribute to a copy of `value`. It keeps its type, and an array keeps its aliases."""
+    old = getattr(owner, name)
+    if isinstance(old, np.ndarray) and old.flags.writeable and old.shape == np.shape(value):
+        old[...] = value
+    elif np.ndim(value):
+        setattr(owner, name, np.array(value))
+    elif (type(old) is int and value % 1 == 0) or (type(old) is bool and value in (0, 1)):
+        setattr(owner, name, type(old)(value))
+    else:
+        setattr(owner, name, np.asarray(value)[()])
