@@ -41,6 +41,9 @@ PUBLIC = {
     "ScriptedActions": f"* {NOISE} sets order=None theta",
     "SleepingArms": f"* {NOISE} means awake=0.5",
     "Dataset": "frame * noise=0.0 noise_law='gaussian' label scaling='standard'",
+    "BernoulliArms": "* means",
+    "Probe": "",
+    "Trace": "attributes=() * actions=False",
     "Coverage": "",
     "Estimation": "",
     "Ridge": f"dimension * {LINEAR}",
@@ -80,7 +83,7 @@ def imports(path):
 
 
 NUMERICS = {"numerics", "jit", "support"}
-COMPONENTS = {"policies", "environments", "probes", "core", *NUMERICS}
+COMPONENTS = {"policies", "environments", "probes", "models", "core", *NUMERICS}
 LIBRARY = {"tools", "engine", "bounds", *COMPONENTS}
 # Any folder may also import the public names, of `linbandit` and `linbandit.kit`.
 MAY_IMPORT = {
@@ -88,9 +91,10 @@ MAY_IMPORT = {
     "jit": {"support"},
     "numerics": NUMERICS,
     "core": NUMERICS,
-    "policies": {"core", *NUMERICS},
-    "environments": {"core", *NUMERICS},
-    "probes": {"core", *NUMERICS},
+    "models": {"core", *NUMERICS},
+    "policies": set(),
+    "environments": set(),
+    "probes": set(),
     "engine": {"core", *NUMERICS},
     "bounds": COMPONENTS,
     "tools": LIBRARY,

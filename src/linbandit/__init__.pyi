@@ -2,12 +2,14 @@ from . import bounds as bounds
 from . import checks as checks
 from .core.environment import Environment as Environment
 from .core.policy import Policy as Policy
+from .core.probe import Probe as Probe
 from .engine.simulation import simulate as simulate
+from .environments.arms import BernoulliArms as BernoulliArms
+from .environments.arms import GaussianArms as GaussianArms
 from .environments.changing import RandomActions as RandomActions
 from .environments.changing import ScriptedActions as ScriptedActions
 from .environments.changing import SleepingArms as SleepingArms
 from .environments.fixed import FixedActions as FixedActions
-from .environments.fixed import GaussianArms as GaussianArms
 from .environments.linear_response import LinearResponse as LinearResponse
 from .environments.tables.dataset import Dataset as Dataset
 from .environments.unit_ball import UnitBall as UnitBall
@@ -29,6 +31,7 @@ from .policies.ucb_delta import UCBDelta as UCBDelta
 from .policies.uniform import Uniform as Uniform
 from .probes.coverage import Coverage as Coverage
 from .probes.estimation import Estimation as Estimation
+from .probes.trace import Trace as Trace
 from .tools.agent.agent import Agent as Agent
 from .tools.analysis import plot_regret as plot_regret
 from .tools.analysis import plot_sweep as plot_sweep
@@ -36,3 +39,4 @@ from .tools.analysis import summarise as summarise
 from .tools.audit.subjects import audit as audit
 
 __version__: str
+from . import kit as kit

@@ -1,5 +1,55 @@
-"""What only the authors of policies, environments and probes need."""
+"""What only the authors of policies, environments and probes need. See docs/extending.md.
 
-from linbandit.jit import Lane
+The built-in ones import nothing but these names and those of `linbandit`.
+"""
 
-__all__ = ["Lane"]
+from linbandit.core.covariates import ArmsWithCovariates
+from linbandit.core.instances import Drawable, check_instance, draw_instance, identity
+from linbandit.core.policy import Declaration, declaration_of
+from linbandit.core.problem import Kind, PerInstance, Problem
+from linbandit.core.state import read, value_of
+from linbandit.jit import Batch, Component, Lane, any_lane, compiled_as, floor, fma, shared, step
+from linbandit.models.forms import model_for
+from linbandit.models.linear import LinearPolicy
+from linbandit.models.model import Model
+from linbandit.models.radii import RADII, Radius
+from linbandit.numerics.elementary import positive_log
+from linbandit.numerics.least_squares import LeastSquares
+from linbandit.numerics.random import Stream
+from linbandit.numerics.vectors import largest, normalise
+from linbandit.support import validation
+
+__all__ = [
+    "RADII",
+    "ArmsWithCovariates",
+    "Batch",
+    "Component",
+    "Declaration",
+    "Drawable",
+    "Kind",
+    "Lane",
+    "LeastSquares",
+    "LinearPolicy",
+    "Model",
+    "PerInstance",
+    "Problem",
+    "Radius",
+    "Stream",
+    "any_lane",
+    "check_instance",
+    "compiled_as",
+    "declaration_of",
+    "draw_instance",
+    "floor",
+    "fma",
+    "identity",
+    "largest",
+    "model_for",
+    "normalise",
+    "positive_log",
+    "read",
+    "shared",
+    "step",
+    "validation",
+    "value_of",
+]

@@ -22,7 +22,7 @@ def trace(policy, environment, horizon, **options):
     environment = ENVIRONMENTS[environment] if isinstance(environment, str) else environment
     defaults = {
         "checkpoints": range(1, horizon + 1),
-        "probe": Trace(),
+        "probe": Trace(actions=True),
         "replications": 1 if options.get("debug") else 3,
         "threads": 1,
     }

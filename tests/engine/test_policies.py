@@ -136,7 +136,7 @@ def test_probes_measure_the_true_error(environment):
     theta = BETAS[:2].ravel() if environment == "covariates" else ENVIRONMENTS[environment].theta
     table, coverage, estimation = (
         trace(policy, environment, 20, debug=True, probe=probe)
-        for probe in (Trace(), lb.Coverage(), lb.Estimation())
+        for probe in (Trace(actions=True), lb.Coverage(), lb.Estimation())
     )
     ratios, errors, eigenvalues = [], [], []
     for _, plain, _ in replay(policy, table):
@@ -219,7 +219,7 @@ class Sample(Trace):
 @pytest.mark.parametrize("environment", ENVIRONMENTS)
 def test_thompson_samples_are_its_normals_in_the_posteriors_units(environment):
     policy = POLICIES["thompson"]
-    table = trace(policy, environment, 30, debug=True, probe=Sample())
+    table = trace(policy, environment, 30, debug=True, probe=Sample(actions=True))
     normals = numpy_normals(0, Purpose.POLICY, 0, np.stack(table["sample"]).size).reshape(30, -1)
     for row, plain, _ in replay(policy, table):
         mean, covariance = baselines.thompson_moments(plain.V, plain.b, policy.scale)

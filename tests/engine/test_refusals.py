@@ -118,7 +118,7 @@ def test_a_policy_that_does_not_fit_even_after_one_that_does(name):
 )
 def test_a_probe_that_does_not_fit(probe, name):
     with pytest.raises(TypeError, match=type(probe).__name__):
-        request(POLICIES[name], probe=probe)
+        request(POLICIES[name], ENVIRONMENTS["arms" if name == "ucb1" else "fixed"], probe=probe)
 
 
 @pytest.mark.parametrize(
@@ -171,7 +171,7 @@ def test_a_radius_that_needs_a_bound_which_nobody_knows(environment):
         {"horizon": 10**13, "checkpoints": range(1, 10**13)},
         {
             "policies": POLICIES["per-arm"],
-            "environment": lb.GaussianArms(means=np.zeros(3000), noise=1),
+            "environment": lb.RandomActions(arms=3000, theta=np.zeros(3000), noise=1),
             "replications": 2,
         },
     ],

@@ -1,13 +1,13 @@
 """Plausible bugs, by name: the file, its text, and what replaces that."""
 
-RADII, RANDOM, FIT = "policies/radii.py", "numerics/random.py", "numerics/least_squares.py"
+RADII, RANDOM, FIT = "models/radii.py", "numerics/random.py", "numerics/least_squares.py"
 OFUL, SWITCHING = "policies/oful.py", "policies/rarely_switching.py"
 UCB, FORCED = "policies/ucb_delta.py", "policies/forced_sampling.py"
 
 BUGS = {
     "oful-is-greedy": (OFUL, "optimistic(actions, radius,", "optimistic(actions, 0.0 * radius,"),
     "oful-width-is-variance": (
-        "policies/models.py",
+        "models/model.py",
         "fma(radius, sqrt(variance),",
         "fma(radius, variance,",
     ),
@@ -23,9 +23,9 @@ BUGS = {
         "self.log_growth + 0.0 * log_det",
     ),
     "switching-freezes-no-radius": (SWITCHING, "actions, self.radius,", "actions, 0.0,"),
-    "radius-without-bias": (RADII, "2.0 * c.log_confidence) + c.bias", "2.0 * c.log_confidence)"),
+    "radius-without-bias": (RADII, "2.0 * c.log_confidence) + c.bias()", "2.0 * c.log_confidence)"),
     "radius-without-log-det": (RADII, "c.noise * sqrt(log_det +", "c.noise * sqrt(0.0 * log_det +"),
-    "radius-bias-without-root": (RADII, "math.sqrt(ridge) * norm_bound", "ridge * norm_bound"),
+    "radius-bias-without-root": (RADII, "root_ridge = math.sqrt(ridge)", "root_ridge = ridge"),
     "dani-64-for-128": (RADII, "128.0 * c.d", "64.0 * c.d"),
     "ucb-width-without-log-pulls": (UCB, " + positive_log(1.0 + pulls)", ""),
     "ucb-without-union": (UCB, "log(arms / policy.delta)", "log(1 / policy.delta)"),

@@ -20,7 +20,13 @@ def taught(policy, observations, dimension=2):
 def trace(policy, environment):
     rounds = range(1, 151)
     return lb.simulate(
-        policy, environment, horizon=150, checkpoints=rounds, seed=5, probe=Trace(), debug=True
+        policy,
+        environment,
+        horizon=150,
+        checkpoints=rounds,
+        seed=5,
+        probe=Trace(actions=True),
+        debug=True,
     )
 
 

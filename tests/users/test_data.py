@@ -21,7 +21,12 @@ def notes(frame, label="offer"):
 def test_each_replication_meets_every_row_once_and_regret_counts_errors():
     dataset = lb.Dataset(OFFERS[:30], label="offer")
     runs = lb.simulate(
-        lb.Uniform(), dataset, horizon=30, replications=2, checkpoints=range(1, 31), probe=Trace()
+        lb.Uniform(),
+        dataset,
+        horizon=30,
+        replications=2,
+        checkpoints=range(1, 31),
+        probe=Trace(actions=True),
     )
     orders = []
     for _, run in runs.groupby("replication"):

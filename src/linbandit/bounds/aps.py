@@ -10,7 +10,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from linbandit.policies import radii
+from linbandit.models import radii
 from linbandit.policies.ucb_delta import LEVELS, self_normalised_width
 from linbandit.support import validation
 
@@ -54,7 +54,7 @@ def radius(
     """
     largest = lemma10(n=n, d=d, ridge=ridge, action_bound=action_bound)
     confidence = radii.Radius(
-        validation.choice("formula", formula, radii.FORMULAS),
+        validation.choice("formula", formula, radii.RADII),
         d=d,
         noise=validation.within("noise", noise, 0),
         delta=validation.probability("delta", delta),

@@ -1,41 +1,64 @@
 """What every environment is."""
 
+import inspect
 import math
-from collections.abc import Callable
-from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from linbandit.core.problem import Configured, Kind
-from linbandit.jit import Component, Lane, fma, shared, where
-from linbandit.numerics.random import Purpose, Stream
+from linbandit.core.instances import is_identity
+from linbandit.core.parameters import Configured, definer, overrides
+from linbandit.core.problem import Kind, Problem
+from linbandit.jit import Component, Lane, fma, step, where
+from linbandit.numerics.random import Borrowed, Purpose, Stream
 from linbandit.numerics.vectors import dot
 from linbandit.support import validation
+from linbandit.support.validation import MOST_ARMS, MOST_DIMENSIONS
 
-# Values, or a function that draws them afresh for each replication.
-Drawable: TypeAlias = ArrayLike | Callable[[np.random.Generator], ArrayLike]
-
-MOST_ARMS = MOST_DIMENSIONS = 10_000
 NOISE_LAWS = ("gaussian", "sign", "uniform")
 
 
 class Environment(Configured):
-    """Subclass it. `start` sets `actions`, with an action a row, and `theta`.
+    """Subclass it. `start` sets `actions`, of shape (arms, dimension), and `theta`.
 
     noise: the standard deviation of Gaussian noise, or the largest size R of the bounded laws.
+        A class that defines `reward` does not need it.
     noise_law: "gaussian", "sign" for ±R, or "uniform" on [−R, R]. Each is R-sub-Gaussian.
+
+    `kind` is the `kit.Kind` of its decision sets, from which models take shortcuts.
+
+    >>> class Coins(lb.Environment):
+    ...     def start(self, rng):
+    ...         self.actions, self.theta = np.eye(2), rng.uniform(size=2)
+    ...     def reward(self, actions, arm):
+    ...         return float(self.random.uniform() < self.mean(actions, arm))
+    >>> runs = lb.simulate(lb.LinUCB(), Coins(), horizon=50, probe=lb.Trace(), debug=True)
+    >>> sorted(set(runs.reward))
+    [0.0, 1.0]
     """
 
     kind: ClassVar[Kind] = Kind.CHANGING
+    # Whether `start` and `offer` are still those of the class that declared `kind`, so that what
+    # it computed beforehand holds.
+    unaltered: ClassVar[int] = 1
+    random = Borrowed(Purpose.CONTEXTS)
     if TYPE_CHECKING:
-        random: ClassVar[Stream]
         actions: Any = None
         theta: Any = None
 
     noise: float
     noise_law: str = "gaussian"
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        cls.unaltered = 1 - any(overrides(cls, name, since="kind") for name in ("start", "offer"))
+        # An inherited shortcut to the best mean was written for other means, or other actions.
+        is_steady = cls.kind in (Kind.ARMS, Kind.FIXED)
+        sources = ("mean", "start", "offer") if is_steady else ("mean",)
+        if any(overrides(cls, name, since="best_mean") for name in sources):
+            cls.best_mean = Environment.best_mean  # type: ignore[method-assign]
+        if draws_rewards(cls) and not hasattr(cls, "noise"):
+            cls.noise = 0.0
+        super().__init_subclass__(**options)
 
     def __post_init__(self) -> None:
         self.noise = validation.within("noise", self.noise, 0)
@@ -57,14 +80,20 @@ class Environment(Configured):
         return self.actions
 
     def mean(self, actions: Lane, arm: Lane) -> Lane:
-        """The expected reward of `actions[arm]`. A step."""
+        """The expected reward of `actions[arm]`, from which regret comes. A step."""
         return dot(self.theta, actions[arm])
 
     def best_mean(self, actions: Lane) -> Lane:
+        """The largest `mean` on offer. A step."""
         best = -math.inf
         for a in range(len(actions)):
             best = max(self.mean(actions, a), best)
         return best
+
+    def reward(self, actions: Lane, arm: Lane) -> Lane:
+        """What the policy sees: the mean plus noise. A step, which draws from `self.random`."""
+        is_gaussian, is_sign = self.noise_law == "gaussian", self.noise_law == "sign"
+        return _noisy(self.mean(actions, arm), self.noise, is_gaussian, is_sign, self.random)
 
 
 class Noise(Component):
@@ -77,36 +106,55 @@ class Noise(Component):
         self.random = Stream(Purpose.NOISE)
 
     def added_to(self, mean: Lane) -> Lane:
-        if self.is_gaussian:
-            return fma(self.scale, self.random.normal(), mean)
-        draw = fma(self.random.uniform(), 2.0, -1.0)
-        return fma(self.scale, where(draw < 0.0, -1.0, 1.0) if self.is_sign else draw, mean)
+        return _noisy(mean, self.scale, self.is_gaussian, self.is_sign, self.random)
 
 
-def check_instance(name: str, instance: Drawable, ndim: int) -> Drawable:
-    if callable(instance):
-        return partial(instance)  # a bare function would count as a step, and need its own kernel
-    return shared(validation.array(name, instance, ndim))
+@step
+def _noisy(mean: Lane, scale: Lane, is_gaussian: bool, is_sign: bool, random: Stream) -> Lane:
+    if is_gaussian:
+        return fma(scale, random.normal(), mean)
+    draw = fma(random.uniform(), 2.0, -1.0)
+    return fma(scale, where(draw < 0.0, -1.0, 1.0) if is_sign else draw, mean)
 
 
-def draw(name: str, instance: Any, ndim: int, rng: np.random.Generator) -> np.ndarray:
-    """One replication's values: shared if they were given, and its own if they are drawn."""
-    return validation.array(name, instance(rng), ndim) if callable(instance) else instance
+def draws_rewards(cls: type[Environment]) -> bool:
+    """Whether the class has a step `reward` of its own.
+
+    The name was free in 1.0. A number is no step, nor is a method with other arguments, or one
+    from which `mean` is computed.
+    """
+    own = getattr(cls, "reward", None)
+    if definer(cls, "reward") is Environment or not inspect.isfunction(own):
+        return False
+    return own.__code__.co_argcount == 3 and "reward" not in cls.mean.__code__.co_names
 
 
-def check_dimensions(name: str, actions: Any, theta: Any) -> None:
-    if not callable(actions) and not callable(theta) and actions.shape[-1] != len(theta):
-        raise ValueError(
-            f"{name} has vectors of length {actions.shape[-1]}, but theta has length {len(theta)}"
+def problem_of(environment: Environment) -> Problem:
+    """What a policy may know of a started environment."""
+    cls, actions = type(environment), getattr(environment, "actions", None)
+    if not isinstance(actions, np.ndarray) or actions.ndim != 2:
+        raise TypeError(
+            f"{cls.__name__}.start() must set self.actions to an array with an action a row"
         )
-
-
-def largest_norm(actions: np.ndarray) -> float:
-    return float(np.linalg.norm(actions, axis=-1).max())
-
-
-def identity(arms: int) -> np.ndarray:
-    """Shared, and not copied: the untouched zeros of a large one take no memory."""
-    matrix = np.eye(validation.whole("the number of means", arms, least=1, most=MOST_ARMS))
-    matrix.flags.writeable = False
-    return matrix
+    arms = validation.whole("the number of actions", len(actions), least=1, most=MOST_ARMS)
+    dimension = validation.whole("the dimension", actions.shape[1], least=1, most=MOST_DIMENSIONS)
+    if cls.mean is Environment.mean:
+        theta = getattr(environment, "theta", None)
+        if not isinstance(theta, np.ndarray) or theta.shape != (dimension,):
+            raise ValueError(f"theta must be an array of {dimension} numbers, like each action")
+    validation.instance(f"{cls.__name__}.kind", environment.kind, Kind)
+    if environment.kind is Kind.BALL and cls.best_mean is Environment.best_mean:
+        raise TypeError(
+            f"{cls.__name__} must define best_mean(self, actions) beside its mean: the ball has "
+            "no rows to search"
+        )
+    may_change = environment.kind in (Kind.ARMS, Kind.FIXED) and overrides(
+        cls, "offer", since="kind"
+    )
+    return Problem(
+        dimension=dimension,
+        arms=arms,
+        kind=environment.kind,
+        action_bound=environment.action_bound(),
+        altered=may_change or (environment.kind is Kind.ARMS and not is_identity(actions)),
+    )

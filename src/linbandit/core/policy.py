@@ -1,21 +1,76 @@
-"""What every policy is."""
+"""What every policy is, and what it may declare to the engine, agents, audits and probes."""
 
-from typing import TYPE_CHECKING, ClassVar
+import dataclasses
+import math
+from typing import Any, ClassVar
 
-from linbandit.core.problem import Configured, Kind, Problem
+from linbandit.core.parameters import Configured, definer, overrides
+from linbandit.core.problem import Kind, Problem
 from linbandit.jit import Lane
-from linbandit.numerics.random import Stream
+from linbandit.numerics.random import Borrowed, Purpose
+from linbandit.support import validation
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Declaration:
+    """What `Policy.declare` returns. It names attributes, so it holds before `start` too.
+
+    estimate: the dotted path of its estimate, such as "fit.estimate".
+    solves: the attribute that counts its optimistic solves, for the column `updates`.
+    by_vector: whether `update` needs `actions[arm]` alone, and neither the index nor other rows.
+    remembers: the attributes that `select` leaves for the same round's `update`. An agent keeps
+        them with each selection, and puts them back when a late reward comes.
+    action_bound: the L that it relies on. Longer actions are refused.
+    growth: C, if it plays optimistically in a confidence set whose det V̄ lags by at most the
+        factor 1 + C. The audit then holds it to Theorems 3 and 4 of Abbasi-Yadkori et al.
+
+    `declaration_of` fills in `has_upper_bounds`, `has_radius` and `has_confidence_set`.
+
+    >>> from linbandit.kit import Declaration
+    >>> Declaration(estimate="fit.estimate", by_vector=True).remembers
+    ()
+    """
+
+    estimate: str | None = None
+    solves: str | None = None
+    by_vector: bool = False
+    remembers: tuple[str, ...] = ()
+    action_bound: float | None = None
+    growth: float | None = None
+    has_upper_bounds: bool = False
+    has_radius: bool = False
+    has_confidence_set: bool = False
+
+    def __post_init__(self) -> None:
+        for name in ("estimate", "solves"):
+            if getattr(self, name) is not None:
+                validation.instance(f"{name}, an attribute's name,", getattr(self, name), str)
+        validation.instance("remembers", self.remembers, tuple)
+        validation.flag("by_vector", self.by_vector)
+
+    def but(self, **changes: Any) -> "Declaration":
+        """A copy with these fields changed, for a subclass's `declare`."""
+        return dataclasses.replace(self, **changes)
 
 
 class Policy(Configured):
     """Subclass it, annotate the parameters, and write the steps `select` and `update`.
 
-    Steps are written as for one replication, and draw from `self.random`.
+    Steps are written as for one replication, and draw from `self.random`. `actions` has the shape
+    (rows, dimension). `plays` holds each `kit.Kind` of decision set that the policy fits. The
+    other methods are optional, and let agents, audits and probes see inside.
+
+    >>> class Cycle(lb.Policy):
+    ...     stay: int = 1
+    ...     def select(self, t, actions):
+    ...         return (t - 1) // self.stay % len(actions)
+    >>> arms = lb.GaussianArms(means=[0, 1], noise=1)
+    >>> lb.simulate(Cycle(stay=3), arms, horizon=9, checkpoints=[], debug=True).regret.item()
+    6.0
     """
 
     plays: ClassVar[frozenset[Kind]] = frozenset(Kind) - {Kind.BALL}
-    if TYPE_CHECKING:
-        random: ClassVar[Stream]
+    random = Borrowed(Purpose.POLICY)
 
     def start(self, problem: Problem) -> None:
         """Set up the state, in plain Python, from `problem.dimension` and `problem.arms`."""
@@ -26,3 +81,48 @@ class Policy(Configured):
 
     def update(self, actions: Lane, arm: Lane, reward: Lane) -> None:
         """Learn that `actions[arm]` earned `reward`."""
+
+    def declare(self) -> Declaration:
+        """Where its state is, and what it promises. By default a number `updates` counts solves."""
+        counts = isinstance(vars(self).get("updates"), int | float)
+        return Declaration(solves="updates" if counts else None)
+
+    def upper_bounds(self, t: int, actions: Lane) -> Lane:
+        """A step: for each row, a bound on its expected reward, from the rewards so far."""
+        raise NotImplementedError
+
+    def confidence_radius(self, t: int) -> Lane:
+        """A step: the radius of the ellipsoid around the estimate, when round t is chosen."""
+        raise NotImplementedError
+
+    def confidence_distance(self, theta: Lane) -> Lane:
+        """A step: ‖θ̂ − theta‖ in V̄. To define it is to claim that θ* lies within the radius."""
+        raise NotImplementedError
+
+    def confidence_log_det(self) -> Lane:
+        """A step: log(det V̄ / λᵈ)."""
+        return math.nan
+
+
+def declaration_of(policy: Policy) -> Declaration:
+    """The policy's `Declaration`, with the optional steps that its class defines.
+
+    >>> from linbandit.kit import declaration_of
+    >>> declared = declaration_of(lb.LinUCB())
+    >>> declared.estimate, declared.has_upper_bounds, declared.has_confidence_set
+    ('model.estimate', True, False)
+    """
+    cls, declared = type(policy), policy.declare()
+    validation.instance(f"what {cls.__name__}.declare returns", declared, Declaration)
+
+    def has(step: str) -> bool:  # not where an attribute of the same name hides it
+        is_step = definer(cls, step) is not Policy and callable(getattr(cls, step))
+        return is_step and step not in vars(policy)
+
+    return declared.but(
+        # A subclass's own `update` may use the index, whatever its base declared.
+        by_vector=declared.by_vector and not overrides(cls, "update", since="declare"),
+        has_upper_bounds=has("upper_bounds"),
+        has_radius=has("confidence_radius"),
+        has_confidence_set=has("confidence_radius") and has("confidence_distance"),
+    )

@@ -10,8 +10,9 @@ import numpy as np
 import psutil
 from tqdm import tqdm
 
-from linbandit.core.policy import Policy
+from linbandit.core.policy import Policy, declaration_of
 from linbandit.core.probe import Probe
+from linbandit.core.state import read
 from linbandit.engine.game import Game, started, started_policy
 from linbandit.engine.instances import Instances
 from linbandit.engine.plain import PlainBatch
@@ -105,11 +106,11 @@ class Series:
         regret = batch.read(game, "regret")
         if not np.isfinite(regret).all():
             raise FloatingPointError("an action or its expected reward is NaN or infinite")
-        counts_solves = isinstance(getattr(game.policy, "updates", None), int | float)
+        solves = declaration_of(game.policy).solves
         return {
             "regret": regret,
             "inferior_pulls": batch.read(game, "inferior_pulls").astype(np.int64),
-            "updates": batch.read(game.policy, "updates") if counts_solves else regret * np.nan,
+            "updates": read(batch, game.policy, solves) if solves else regret * np.nan,
             **game.probe.columns(batch, game.policy, game.environment),
         }
 

@@ -3,15 +3,13 @@
 import copy
 from typing import TypeVar
 
-import numpy as np
-
-from linbandit.core.environment import MOST_ARMS, MOST_DIMENSIONS, Environment, Noise
+from linbandit.core.environment import Environment, Noise
+from linbandit.core.parameters import Configured
 from linbandit.core.policy import Policy
 from linbandit.core.probe import Probe
-from linbandit.core.problem import Configured, Problem
+from linbandit.core.problem import Problem
 from linbandit.jit import Component, any_lane, where
 from linbandit.numerics.random import TIE, Purpose, Stream
-from linbandit.support import validation
 
 Started = TypeVar("Started", bound=Configured)
 
@@ -55,23 +53,3 @@ def started_policy(policy: Policy, problem: Problem) -> Policy:
         fitting = " or ".join(sorted(kind.value for kind in policy.plays))
         raise TypeError(f"{name} does not fit {problem.kind.value}: it plays {fitting}")
     return started(policy, Purpose.POLICY, problem)
-
-
-def problem_of(environment: Environment) -> Problem:
-    """What a policy may know of a started environment."""
-    actions = getattr(environment, "actions", None)
-    if not isinstance(actions, np.ndarray) or actions.ndim != 2:
-        name = type(environment).__name__
-        raise TypeError(f"{name}.start() must set self.actions to an array with an action a row")
-    arms = validation.whole("the number of actions", len(actions), least=1, most=MOST_ARMS)
-    dimension = validation.whole("the dimension", actions.shape[1], least=1, most=MOST_DIMENSIONS)
-    if type(environment).mean is Environment.mean:
-        theta = getattr(environment, "theta", None)
-        if not isinstance(theta, np.ndarray) or theta.shape != (dimension,):
-            raise ValueError(f"theta must be an array of {dimension} numbers, like each action")
-    return Problem(
-        dimension=dimension,
-        arms=arms,
-        kind=environment.kind,
-        action_bound=environment.action_bound(),
-    )

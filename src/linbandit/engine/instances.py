@@ -4,8 +4,8 @@ from threading import Event
 
 import numpy as np
 
-from linbandit.core.environment import Environment
-from linbandit.engine.game import problem_of, started
+from linbandit.core.environment import Environment, problem_of
+from linbandit.engine.game import started
 from linbandit.jit import Batch, Layout, Role
 from linbandit.numerics.random import Purpose, instance_generator
 

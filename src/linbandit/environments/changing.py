@@ -5,34 +5,39 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from linbandit.core.environment import (
-    MOST_ARMS,
+from linbandit import Environment, where
+from linbandit.kit import (
     Drawable,
-    Environment,
-    check_dimensions,
+    Lane,
     check_instance,
-    draw,
+    draw_instance,
     identity,
-    largest_norm,
+    normalise,
+    shared,
+    validation,
 )
-from linbandit.jit import Lane, shared, where
-from linbandit.numerics.vectors import normalise
-from linbandit.support import validation
 
 
 class RandomActions(Environment):
-    """In each round, `arms` fresh actions that are uniform on the unit sphere."""
+    """In each round, `arms` fresh actions that are uniform on the unit sphere.
+
+    theta: θ*, of shape (d,), or a function that draws it from a NumPy generator.
+
+    >>> problem = lb.RandomActions(arms=10, theta=[0.6, 0.8], noise=0.1)
+    >>> len(lb.simulate(lb.LinUCB(), problem, horizon=100, replications=8, checkpoints=[]))
+    8
+    """
 
     arms: int
     theta: Drawable
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.arms = validation.whole("arms", self.arms, least=1, most=MOST_ARMS)
+        self.arms = validation.whole("arms", self.arms, least=1, most=validation.MOST_ARMS)
         self.theta = check_instance("theta", self.theta, 1)
 
     def start(self, rng: np.random.Generator) -> None:
-        self.theta = theta = draw("theta", self.theta, 1, rng)
+        self.theta = theta = draw_instance("theta", self.theta, 1, rng)
         self.actions = np.zeros((self.arms, len(theta)))
 
     def action_bound(self) -> float:
@@ -51,6 +56,11 @@ class ScriptedActions(Environment):
 
     sets: tables with an action a row. They may differ in length.
     order: indices into `sets`. By default the sets take turns.
+    theta: θ*, of shape (d,), or a function that draws it from a NumPy generator.
+
+    >>> script = lb.ScriptedActions(sets=[[[1, 0]], [[0, 1]]], theta=[3, 4], noise=0)
+    >>> lb.simulate(lb.Uniform(), script, horizon=3, probe=lb.Trace(), debug=True).reward.tolist()
+    [3.0, 4.0, 3.0]
     """
 
     sets: Sequence[ArrayLike]
@@ -72,15 +82,16 @@ class ScriptedActions(Environment):
         self.starts = shared(np.cumsum([0, *map(len, sets)]), int)
         self.rows = shared(np.concatenate(sets))
         self.theta = check_instance("theta", self.theta, 1)
-        check_dimensions("sets", self.rows, self.theta)
+        if not callable(self.theta):
+            validation.same_length("sets", self.rows, "theta", self.theta)
 
     def start(self, rng: np.random.Generator) -> None:
-        self.theta = draw("theta", self.theta, 1, rng)
-        check_dimensions("sets", self.rows, self.theta)
+        self.theta = draw_instance("theta", self.theta, 1, rng)
+        validation.same_length("sets", self.rows, "theta", self.theta)
         self.actions = self.rows[: np.diff(self.starts).max()]  # only its shape is used
 
     def action_bound(self) -> float:
-        return largest_norm(self.rows)
+        return float(np.linalg.norm(self.rows, axis=1).max())
 
     def offer(self, t: int) -> Lane:
         index = self.script[(t - 1) % len(self.script)]
@@ -91,6 +102,12 @@ class SleepingArms(Environment):
     """The standard basis, of which each arm is awake with probability `awake` in each round.
 
     If all sleep, one is woken at random. A sleeping arm's row holds a random arm that is awake.
+
+    means: of shape (arms,), or a function that draws them from a NumPy generator.
+
+    >>> one_awake = lb.SleepingArms(means=[0, 1], awake=0, noise=1)
+    >>> lb.simulate(lb.Uniform(), one_awake, horizon=9, checkpoints=[], debug=True).regret.item()
+    0.0
     """
 
     means: Drawable
@@ -102,7 +119,7 @@ class SleepingArms(Environment):
         self.awake = validation.within("awake", self.awake, 0, 1)
 
     def start(self, rng: np.random.Generator) -> None:
-        self.theta = draw("means", self.means, 1, rng)
+        self.theta = draw_instance("means", self.means, 1, rng)
         self.actions = identity(len(self.theta)).copy()
         self.is_awake = np.zeros(len(self.theta))
 

@@ -1,53 +1,24 @@
-"""Finite decision sets that are the same in every round."""
+"""A finite decision set that is the same in every round."""
 
 import numpy as np
 
-from linbandit.core.environment import (
-    Drawable,
-    Environment,
-    check_dimensions,
-    check_instance,
-    draw,
-    identity,
-    largest_norm,
-)
-from linbandit.core.problem import Kind
-from linbandit.jit import Lane, shared
+from linbandit import Environment, dot
+from linbandit.environments.arms import GaussianArms
+from linbandit.kit import Drawable, Kind, Lane, check_instance, draw_instance, shared, validation
+
+__all__ = ["FixedActions", "GaussianArms"]  # release 1.0 documents both at this path
 
 
-class _FixedMeans(Environment):
-    def _set_means(self, means: np.ndarray, is_shared: bool) -> None:
-        self.expected = shared(means) if is_shared else means.copy()
-        self.best = float(means.max())
+class FixedActions(Environment):
+    """The rows of `actions`, with expected rewards `actions @ theta`.
 
-    def mean(self, actions: Lane, arm: Lane) -> Lane:
-        return self.expected[arm]
+    actions: of shape (arms, d), or a function that draws them from a NumPy generator.
+    theta: θ*, of shape (d,), or such a function.
 
-    def best_mean(self, actions: Lane) -> Lane:
-        return self.best
-
-
-class GaussianArms(_FixedMeans):
-    """The d-armed bandit. To a linear policy, its actions are the standard basis."""
-
-    kind = Kind.ARMS
-    means: Drawable
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self.means = check_instance("means", self.means, 1)
-
-    def start(self, rng: np.random.Generator) -> None:
-        self.theta = draw("means", self.means, 1, rng)
-        self.actions = identity(len(self.theta))
-        self._set_means(self.theta, not callable(self.means))
-
-    def action_bound(self) -> float:
-        return 1.0
-
-
-class FixedActions(_FixedMeans):
-    """The rows of `actions`, with expected rewards `actions @ theta`."""
+    >>> problem = lb.FixedActions(actions=[[1, 0], [0.6, 0.8]], theta=[0, 1], noise=0.1)
+    >>> print(lb.simulate(lb.LinUCB(), problem, horizon=50, debug=True).regret.iloc[-1] < 5)
+    True
+    """
 
     kind = Kind.FIXED
     actions: Drawable
@@ -57,17 +28,30 @@ class FixedActions(_FixedMeans):
         super().__post_init__()
         self.actions = check_instance("actions", self.actions, 2)
         self.theta = check_instance("theta", self.theta, 1)
-        check_dimensions("actions", self.actions, self.theta)
+        if isinstance(self.actions, np.ndarray) and not callable(self.theta):
+            validation.same_length("actions", self.actions, "theta", self.theta)
 
     def start(self, rng: np.random.Generator) -> None:
         is_shared = not callable(self.actions) and not callable(self.theta)
-        self.actions = actions = draw("actions", self.actions, 2, rng)
-        self.theta = theta = draw("theta", self.theta, 1, rng)
-        check_dimensions("actions", actions, theta)
+        self.actions = actions = draw_instance("actions", self.actions, 2, rng)
+        self.theta = theta = draw_instance("theta", self.theta, 1, rng)
+        validation.same_length("actions", actions, "theta", theta)
         # Not `@`, whose order of summation depends on the CPU.
-        self._set_means((actions * theta).sum(axis=1), is_shared)
+        means = np.add.reduce(actions * theta, axis=1)
+        self.expected, self.best = (
+            shared(means) if is_shared else means,
+            float(means[means.argmax()]),
+        )
 
     def action_bound(self) -> float | None:
         actions = np.asarray(self.actions)
         is_drawn = actions.flags.writeable  # then other replications' may be longer
-        return None if is_drawn else largest_norm(actions)
+        return None if is_drawn else float(np.linalg.norm(actions, axis=1).max())
+
+    def mean(self, actions: Lane, arm: Lane) -> Lane:
+        if self.unaltered:
+            return self.expected[arm]
+        return dot(self.theta, actions[arm])
+
+    def best_mean(self, actions: Lane) -> Lane:
+        return self.best

@@ -4,14 +4,21 @@ import math
 
 import numpy as np
 
-from linbandit.core.environment import Drawable, Environment, check_instance, draw
-from linbandit.core.problem import Kind
-from linbandit.jit import Lane
-from linbandit.numerics.vectors import dot
+from linbandit import Environment, dot, sqrt
+from linbandit.kit import Drawable, Kind, Lane, check_instance, draw_instance
 
 
 class UnitBall(Environment):
-    """Every x with ‖x‖ ≤ 1, in the dimension of `theta`."""
+    """Every x with ‖x‖ ≤ 1, in the dimension of `theta`.
+
+    theta: θ*, of shape (d,), or a function that draws it from a NumPy generator.
+
+    `actions` is a single row. A policy writes its point there, as `kit.Model` does, and returns 0.
+
+    >>> ball = lb.UnitBall(theta=[0.6, 0.8], noise=0.1)
+    >>> print(lb.simulate(lb.LinUCB(), ball, horizon=50, debug=True).regret.iloc[-1] < 15)
+    True
+    """
 
     kind = Kind.BALL
     theta: Drawable
@@ -21,7 +28,7 @@ class UnitBall(Environment):
         self.theta = check_instance("theta", self.theta, 1)
 
     def start(self, rng: np.random.Generator) -> None:
-        self.theta = theta = draw("theta", self.theta, 1, rng)
+        self.theta = theta = draw_instance("theta", self.theta, 1, rng)
         self.actions = np.zeros((1, len(theta)))
         self.best = math.sqrt((theta * theta).sum())
 
@@ -32,4 +39,4 @@ class UnitBall(Environment):
         return dot(self.theta, actions[0])
 
     def best_mean(self, actions: Lane) -> Lane:
-        return self.best
+        return self.best if self.unaltered else sqrt(dot(self.theta, self.theta))

@@ -7,10 +7,11 @@ does, so none turns negative.
 
 import numpy as np
 
-from linbandit.jit import Component, Lane, any_lane, fma, sqrt, where
+from linbandit.jit import Component, Lane, any_lane, compiled_as, fma, sqrt, where
 from linbandit.numerics.elementary import positive_log
 from linbandit.numerics.vectors import copy_where, dot
 from linbandit.support import validation
+from linbandit.support.marks import broadcasts
 
 RANK_TOLERANCE = 1e-9  # a residual this small, relative to its feature, is rounding
 
@@ -23,12 +24,33 @@ class Factor(Component):
         self.gain = np.zeros(dimension)  # LᵀV⁻¹x for the last observation
         self.surprise = 0.0  # its response less the prediction
 
-    def absorb(self, x: Lane, y: Lane, counts: Lane) -> Lane:
-        """Add (x, y) where it `counts`. Return 1 + ‖x‖² in the old V⁻¹: the growth of det V."""
+    @property
+    @broadcasts
+    def design(self) -> np.ndarray:
+        """V as a (d, d) array, in plain Python."""
+        inverse = self.inverse_diagonal
+        diagonal = np.divide(1, inverse, out=np.zeros_like(inverse), where=inverse > 0)
+        unit = self._unit_lower()
+        return (unit * diagonal[..., None, :]) @ unit.mT
+
+    @property
+    @broadcasts
+    def smallest_eigenvalue(self) -> Lane:
+        """Of `design`, in plain Python."""
+        return np.linalg.eigvalsh(self.design)[..., 0][()]
+
+    def _unit_lower(self) -> np.ndarray:
+        return self.lower[..., :-1, :] + np.eye(self.lower.shape[-1])
+
+    def absorb(self, x: Lane, y: Lane, counts: Lane, weight: Lane = 1.0) -> Lane:
+        """Add (x, y) where it `counts`. Return 1 + weight·‖x‖² in the old V⁻¹: det V's growth.
+
+        x may be `solved` itself, since each entry is read before it is written.
+        """
         growth = 1.0
         for j in range(len(self.gain)):
             residual = self._eliminate(j, x[j])
-            scaled = where(counts, residual * self.inverse_diagonal[j], 0.0)
+            scaled = where(counts, residual * (weight * self.inverse_diagonal[j]), 0.0)
             before, growth = growth, fma(scaled, residual, growth)
             shrink = 1.0 / growth
             self.solved[j], self.gain[j] = residual, scaled * shrink
@@ -64,26 +86,78 @@ class Factor(Component):
             out[k] = total
 
     def estimate_into(self, theta: Lane) -> None:
+        self._check(theta)
         self.backward(self.lower[len(self.solved)], theta)
+
+    def _check(self, x: Lane) -> None:
+        if len(x) != len(self.solved):
+            raise ValueError("a vector's length differs from the dimension of its regression")
 
 
 class Ridge(Factor):
-    """Ridge regression: V̄ = λI + Σ xxᵀ and θ̂ = V̄⁻¹ Σ xy, which is (1) of Abbasi-Yadkori et al.
+    """Ridge regression: V̄ = λI + Σ w·xxᵀ and θ̂ = V̄⁻¹ Σ w·xy, as (1) of Abbasi-Yadkori et al.
 
-    `log_det` is log(det V̄ / λᵈ).
+    dimension: d, the length of each x.
+    ridge: λ.
+
+    `log_det` is log(det V̄ / λᵈ). All but `design` and `smallest_eigenvalue` work in steps as they
+    do in plain Python. An update or a prediction costs O(d²).
+
+    >>> fit = lb.Ridge(2, ridge=1.0)
+    >>> _ = fit.update([1.0, 0.0], 2.0, weight=3.0)
+    >>> fit.estimate
+    array([1.5, 0. ])
+    >>> print(*fit.predict([1.0, 1.0]), fit.residual_sum_of_squares)
+    1.5 1.25 0.75
+    >>> fit.forget(0.5)
+    >>> fit.design.diagonal()
+    array([2.5, 1. ])
     """
 
     def __init__(self, dimension: int, *, ridge: float = 1.0) -> None:
         dimension = validation.whole("dimension", dimension, least=1)
         super().__init__(dimension, 1.0 / validation.positive("ridge", ridge))
-        self.log_det = 0.0
+        self.ridge, self.log_det = float(ridge), 0.0
+        self.loss = 0.0  # Σ w·(y − ⟨θ̂, x⟩)² + λ‖θ̂‖², the least that any θ reaches
 
-    def update(self, x: Lane, y: Lane, counts: Lane = True) -> Lane:
-        """Observe the response y to x, in the replications where it `counts`."""
+    def update(self, x: Lane, y: Lane, weight: Lane = 1.0, counts: Lane = True) -> Lane:
+        """Observe the response y to x, with weight w ≥ 0, in the replications where it `counts`.
+
+        Returns the factor by which det V̄ has grown.
+        """
         self._check(x)
-        growth = self.absorb(x, y, counts)
+        if any_lane(counts & ((weight < 0.0) | (weight != weight))):
+            raise ValueError("weight must be at least 0")
+        growth = self._observe(x, y, weight, counts)
         self.log_det += positive_log(growth)
         return growth
+
+    def _observe(self, x: Lane, y: Lane, weight: Lane, counts: Lane) -> Lane:
+        growth = self.absorb(x, y, counts, weight)
+        share = where(counts, weight * (1.0 / growth), 0.0)  # `absorb` has made that division
+        self.loss = fma(share * self.surprise, self.surprise, self.loss)
+        return growth
+
+    def forget(self, factor: Lane) -> None:
+        """Multiply the weight of all observations so far by `factor`, in (0, 1]. It costs O(d³).
+
+        The ridge term stays whole: V̄ becomes factor·V̄ + (1 − factor)·λI.
+        """
+        if any_lane((factor <= 0.0) | (factor > 1.0) | (factor != factor)):
+            raise ValueError("factor must be above 0 and at most 1")
+        self._discount(factor)
+        self.log_det = 0.0  # taken afresh, as a sum of gains and losses would drift
+        for j in range(len(self.solved)):
+            self.log_det -= positive_log(min(self.ridge * self.inverse_diagonal[j], 1.0))
+
+    def _discount(self, factor: Lane) -> None:
+        self.loss *= factor
+        for j in range(len(self.solved)):
+            self.inverse_diagonal[j] /= factor
+        for j in range(len(self.solved)):  # the ridge term is a response of 0 to each basis vector
+            for k in range(len(self.solved)):
+                self.solved[k] = 1.0 if k == j else 0.0
+            self._observe(self.solved, 0.0, (1.0 - factor) * self.ridge, True)
 
     def predict(self, x: Lane) -> tuple[Lane, Lane]:
         """⟨θ̂, x⟩, and the variance factor xᵀV̄⁻¹x."""
@@ -91,12 +165,33 @@ class Ridge(Factor):
         variance = self.forward(x)
         return dot(self.solved, self.lower[len(self.solved)]), variance
 
-    def _check(self, x: Lane) -> None:
-        if len(x) != len(self.solved):
-            raise ValueError("a vector's length differs from the dimension of its Ridge")
+    def _estimate(self) -> Lane:
+        theta = np.zeros(len(self.solved))
+        self.estimate_into(theta)
+        return theta
+
+    @property
+    @broadcasts
+    @compiled_as(_estimate)
+    def estimate(self) -> Lane:
+        """θ̂, as a new array of shape (d,)."""
+        return np.linalg.solve(self._unit_lower().mT, self.lower[..., -1, :, None])[..., 0]
+
+    @property
+    def residual_sum_of_squares(self) -> Lane:
+        """Σ w·(y − ⟨θ̂, x⟩)² over all observations, for the present θ̂."""
+        theta = self.estimate
+        return max(self.loss - self.ridge * dot(theta, theta), 0.0)
+
+    def draw(self, random: Lane, scale: Lane = 1.0) -> Lane:
+        """A new array from N(θ̂, scale²·V̄⁻¹), by a policy's `self.random` or a NumPy generator."""
+        theta = np.zeros(len(self.solved))
+        self.draw_into(theta, scale, random)
+        return theta
 
     def squared_distance(self, theta: Lane) -> Lane:
         """‖θ̂ − θ‖² in V̄."""
+        self._check(theta)
         d, total = len(self.solved), 0.0
         for k in range(d):
             difference = theta[k] - self.lower[d, k]
@@ -115,7 +210,8 @@ class Ridge(Factor):
         self.backward(theta, theta)
 
     def draw_into(self, theta: Lane, scale: Lane, random: Lane) -> None:
-        """A draw from N(θ̂, scale²·V̄⁻¹)."""
+        """`draw`, into an array that exists."""
+        self._check(theta)
         for k in range(len(theta)):
             deviation = scale * sqrt(self.inverse_diagonal[k])
             theta[k] = fma(deviation, random.normal(), self.lower[len(theta), k])
@@ -126,23 +222,33 @@ class Ridge(Factor):
             copy_where(condition, source.lower[j], self.lower[j])
         copy_where(condition, source.inverse_diagonal, self.inverse_diagonal)
         self.log_det = where(condition, source.log_det, self.log_det)
+        self.loss = where(condition, source.loss, self.loss)
 
 
 class LeastSquares(Factor):
     """Plain least squares, with no ridge: the shortest `estimate` while the design is singular.
 
-    A pivot that no observation has opened has 0 for its inverse, so `absorb` passes it by.
+    `nullity` is d less the design's rank. `design` and `smallest_eigenvalue` are as in `Ridge`.
+
+    >>> fit = lb.kit.LeastSquares(2)
+    >>> with np.errstate(divide="ignore"):
+    ...     fit.update(np.array([1.0, 1.0]), 4.0)
+    >>> print(fit.estimate, fit.nullity)
+    [2. 2.] 1.0
     """
 
     def __init__(self, dimension: int) -> None:
-        super().__init__(dimension, 0.0)
+        # A pivot that no observation has opened has 0 for its inverse, so `absorb` passes it by.
+        super().__init__(validation.whole("dimension", dimension, least=1), 0.0)
         self.estimate = np.zeros(dimension)
         self.nullity = float(dimension)
         self.null_projector = np.eye(dimension)
         self.feature_size = np.zeros(dimension)
         self.unseen = np.zeros(dimension)
 
-    def update(self, x: Lane, y: Lane, counts: Lane) -> None:
+    def update(self, x: Lane, y: Lane, counts: Lane = True) -> None:
+        """Observe the response y to x, in the replications where it `counts`."""
+        self._check(x)
         singular = any_lane(self.nullity > 0.0)
         if singular:
             counts = counts & (self._open_pivot(x, y, counts) == 0.0)

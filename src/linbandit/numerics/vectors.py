@@ -5,7 +5,13 @@ from linbandit.jit import Lane, fma, sqrt, step, where
 
 @step
 def dot(x: Lane, y: Lane) -> Lane:
-    """⟨x, y⟩, over the length of x."""
+    """⟨x, y⟩, for two vectors of one length.
+
+    >>> print(lb.dot(np.array([1.0, 2.0]), np.array([3.0, 4.0])))
+    11.0
+    """
+    if len(x) != len(y):
+        raise ValueError("dot needs two vectors of one length")
     total = x[0] * y[0]
     for j in range(1, len(x)):
         total = fma(x[j], y[j], total)
@@ -14,6 +20,11 @@ def dot(x: Lane, y: Lane) -> Lane:
 
 @step
 def largest(values: Lane) -> Lane:
+    """The largest entry of a vector.
+
+    >>> print(lb.kit.largest(np.array([1.0, 3.0, 2.0])))
+    3.0
+    """
     best = values[0]
     for j in range(1, len(values)):
         best = max(values[j], best)

@@ -1,13 +1,20 @@
 """ε-greedy: Sutton and Barto (2018), chapter 2, on a ridge estimate."""
 
-from linbandit.core.policy import Policy
-from linbandit.jit import Lane, where
-from linbandit.policies.linear import LinearPolicy
-from linbandit.support import validation
+from linbandit import Policy, where
+from linbandit.kit import Lane, LinearPolicy, validation
 
 
 class EpsilonGreedy(LinearPolicy):
-    """With probability ε play an action at random, and otherwise the x that maximises ⟨θ̂, x⟩."""
+    """With probability ε play an action at random, and otherwise the x that maximises ⟨θ̂, x⟩.
+
+    epsilon: ε.
+    ridge: λ.
+
+    >>> problem = lb.RandomActions(arms=10, theta=[0.6, 0.8], noise=0.1)
+    >>> runs = lb.simulate(lb.EpsilonGreedy(epsilon=0.05), problem, horizon=200)
+    >>> print(runs.regret.iloc[-1] < 30)
+    True
+    """
 
     plays = Policy.plays
     epsilon: float = 0.1

@@ -4,13 +4,19 @@ import math
 
 import numpy as np
 
-from linbandit.core.policy import Policy
-from linbandit.core.problem import Kind, Problem
-from linbandit.jit import Component, Lane, any_lane, floor, where
-from linbandit.numerics.elementary import exp
-from linbandit.numerics.least_squares import LeastSquares
-from linbandit.numerics.vectors import dot, largest
-from linbandit.support import validation
+from linbandit import Policy, dot, exp, where
+from linbandit.kit import (
+    Component,
+    Declaration,
+    Kind,
+    Lane,
+    LeastSquares,
+    Problem,
+    any_lane,
+    floor,
+    largest,
+    validation,
+)
 
 
 def separation_index(q: float, arms: int = 2) -> int:
@@ -51,6 +57,14 @@ class ForcedSampling(Policy):
     h: the localisation parameter. With 0 the forced samples always decide, as §6 suggests for
         separated arms.
     startup: pulls of each arm at the start, in place of the paper's ν₀.
+
+    `forced_fits` and `full_fits` hold a `kit.LeastSquares` for each arm, and `is_forced` says
+    whether the last selection was forced.
+
+    >>> problem = lb.LinearResponse(betas=[[0, 1], [0, -1]], noise=0.1)
+    >>> runs = lb.simulate(lb.ForcedSampling(q=0.5, h=1), problem, horizon=200)
+    >>> print(runs.regret.iloc[-1] < 40)
+    True
     """
 
     plays = frozenset({Kind.CONTEXTS})
@@ -63,6 +77,9 @@ class ForcedSampling(Policy):
         self.h = validation.within("h", self.h, 0)
         if self.startup is not None:
             self.startup = validation.whole("startup", self.startup, least=1, most=10**12)
+
+    def declare(self) -> Declaration:
+        return super().declare().but(estimate="full_fits.estimate", remembers=("is_forced",))
 
     def start(self, problem: Problem) -> None:
         arms, size = problem.arms, problem.dimension // problem.arms
@@ -78,7 +95,7 @@ class ForcedSampling(Policy):
         self.is_forced = turn >= 0.0
         if any_lane(self.is_forced):  # the schedule is the same in every lane
             return int(turn)
-        z = actions[0]
+        z = actions[0][: len(self.full_fits[0].estimate)]
         for i in range(len(self.scores)):
             self.scores[i] = dot(self.forced_fits[i].estimate, z)
         margin = largest(self.scores) - 0.5 * self.h

@@ -1,11 +1,18 @@
 """Greedy play, as studied by Bastani, Bayati and Khosravi (2021)."""
 
-from linbandit.jit import Lane
-from linbandit.policies.linear import LinearPolicy
+from linbandit.kit import Lane, LinearPolicy
 
 
 class Greedy(LinearPolicy):
-    """Play the x that maximises ⟨θ̂, x⟩ for the ridge estimate θ̂."""
+    """Play the x that maximises ⟨θ̂, x⟩ for the ridge estimate θ̂.
+
+    ridge: λ.
+
+    >>> problem = lb.RandomActions(arms=10, theta=[0.6, 0.8], noise=0.1)
+    >>> runs = lb.simulate(lb.Greedy(), problem, horizon=200)
+    >>> print(runs.regret.iloc[-1] < 20)
+    True
+    """
 
     def select(self, t: int, actions: Lane) -> Lane:
         return self.model.optimistic(actions, 0.0, self.random)

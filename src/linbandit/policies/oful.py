@@ -1,13 +1,24 @@
 """Optimism in the face of uncertainty: Figure 1 of Abbasi-Yadkori, Pál and Szepesvári (2011)."""
 
+import inspect
 from collections.abc import Callable
+from functools import partial
+from typing import Any
 
-from linbandit.core.problem import Problem
-from linbandit.jit import Component, Lane, any_lane
-from linbandit.numerics.vectors import dot
-from linbandit.policies import radii
-from linbandit.policies.linear import LinearPolicy
-from linbandit.support import validation
+from linbandit import dot, sqrt
+from linbandit.kit import (
+    RADII,
+    Component,
+    Declaration,
+    Lane,
+    LinearPolicy,
+    Model,
+    Problem,
+    Radius,
+    any_lane,
+    model_for,
+    validation,
+)
 
 LEEWAY = 1 + 1e-9  # a unit vector's norm may round to more than 1
 
@@ -18,58 +29,122 @@ class OFUL(LinearPolicy):
     noise: R, the noise's sub-Gaussian scale.
     delta: δ, the chance that θ* ever leaves the confidence set.
     ridge: λ.
-    norm_bound: S, a bound on ‖θ*‖.
+    norm_bound: S, a bound on ‖θ*‖; or a function of each replication's started environment.
     action_bound: L, a bound on the actions' norms. By default it is the environment's.
-    radius: the name of one of `radii.FORMULAS`, or a function f(t, d, log_det), which needs neither
-        noise nor delta. Round t is about to be played, and log_det is log(det V̄ / λᵈ).
+    radius: a name in `kit.RADII`, or a function f(t, d, log_det), which needs neither noise nor
+        delta. Round t is about to be played, and log_det is log(det V̄ / λᵈ). With a fourth
+        argument, f(t, d, log_det, model) also gets the `kit.Model` of the data so far.
+
+    >>> problem = lb.RandomActions(arms=10, theta=[0.6, 0.8], noise=0.1)
+    >>> lb.simulate(lb.OFUL(noise=0.1, delta=0.01), problem, horizon=200).updates.iloc[-1].item()
+    200.0
     """
 
     noise: float | None = None
     delta: float | None = None
-    norm_bound: float = 1.0
+    norm_bound: float | Callable[[Any], float] = 1.0
     action_bound: float | None = None
     radius: str | Callable[..., float] = "determinant"
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if callable(self.radius):
-            validation.function("radius", self.radius, "t", "d", "log_det")
+            extra = ["model"] if _sees_data(self.radius) else []
+            validation.function("radius", self.radius, "t", "d", "log_det", *extra)
         else:
-            validation.choice("radius", self.radius, radii.FORMULAS)
+            validation.choice("radius", self.radius, RADII)
         if isinstance(self.radius, str) or self.noise is not None:
             self.noise = validation.within("noise", self.noise, 0)
         if isinstance(self.radius, str) or self.delta is not None:
             self.delta = validation.probability("delta", self.delta)
-        self.norm_bound = validation.within("norm_bound", self.norm_bound, 0)
+        if callable(self.norm_bound):
+            self.norm_bound = partial(self.norm_bound)  # a bare function would count as a step
+        else:
+            self.norm_bound = validation.within("norm_bound", self.norm_bound, 0)
         if self.action_bound is not None:
             self.action_bound = validation.positive("action_bound", self.action_bound)
 
-    def start(self, problem: Problem) -> None:
-        super().start(problem)
-        self._start_confidence(problem)
+    def declare(self) -> Declaration:
+        return super().declare().but(solves="updates", action_bound=self.action_bound, growth=0.0)
 
-    def _start_confidence(self, problem: Problem) -> None:
-        self.confidence = radius_for(self, problem)
+    def start(self, problem: Problem) -> None:
+        check_action_bound(self, problem.action_bound or 0.0)
+        self.model = self._model_for(problem)
+        self.confidence = self._radius_for(problem)
         self.updates = 0.0
         # Where the environment knows its longest action, the bound has been checked already.
         is_unchecked = self.action_bound is not None and problem.action_bound is None
         self.guard = _NormGuard(self.action_bound or 0.0) if is_unchecked else _NoGuard()
 
+    def _model_for(self, problem: Problem) -> Model:
+        return model_for(problem, self.ridge)
+
+    def _radius_for(self, problem: Problem) -> Any:
+        if callable(self.radius):
+            form = _RadiusFromData if _sees_data(self.radius) else _UsersRadius
+            return form(self.radius, problem.dimension)
+        assert self.noise is not None and self.delta is not None
+        return Radius(
+            self.radius,
+            d=problem.dimension,
+            noise=self.noise,
+            delta=self.delta,
+            ridge=self.ridge,
+            norm_bound=self.norm_bound,
+            action_bound=self.action_bound or problem.action_bound,
+        )
+
     def select(self, t: int, actions: Lane) -> Lane:
         self.updates += 1.0
-        radius = self.confidence.at(t, self.model.log_det())
+        radius = self.confidence_radius(t)
         return self.model.optimistic(actions, radius, self.random)
 
     def update(self, actions: Lane, arm: Lane, reward: Lane) -> None:
-        self.guard.check(actions[arm])
+        self.guard.check(actions, arm)
         self.model.update(actions, arm, reward)
 
     def upper_bounds(self, t: int, actions: Lane) -> Lane:
-        return self.model.upper_bounds(actions, self.confidence.at(t, self.model.log_det()))
+        return self.model.upper_bounds(actions, self.confidence_radius(t))
+
+    def confidence_radius(self, t: int) -> Lane:
+        return self.confidence.of(t, self.model)
+
+    def confidence_distance(self, theta: Lane) -> Lane:
+        return sqrt(self.model.squared_distance(theta))
+
+    def confidence_log_det(self) -> Lane:
+        return self.model.log_det()
+
+
+def _sees_data(radius: Callable[..., float]) -> bool:
+    """Whether it needs a fourth argument. A method of a subclass needs one too, but is refused."""
+    parameters = inspect.signature(radius).parameters if inspect.isfunction(radius) else {}
+    needed = [
+        name
+        for name, each in parameters.items()
+        if each.default is each.empty and each.kind <= each.POSITIONAL_OR_KEYWORD
+    ]
+    return len(needed) == 4 and needed[0] != "self"
+
+
+class _UsersRadius(Component):
+    def __init__(self, function: Callable[..., float], d: int) -> None:
+        self.function, self.d = function, d
+
+    def at(self, t: int, log_det: Lane) -> Lane:
+        return self.function(t, self.d, log_det)
+
+    def of(self, t: int, model: Model) -> Lane:
+        return self.function(t, self.d, model.log_det())
+
+
+class _RadiusFromData(_UsersRadius):
+    def of(self, t: int, model: Model) -> Lane:
+        return self.function(t, self.d, model.log_det(), model)
 
 
 class _NoGuard(Component):
-    def check(self, x: Lane) -> None:
+    def check(self, actions: Lane, arm: Lane) -> None:
         pass
 
 
@@ -77,28 +152,9 @@ class _NormGuard(_NoGuard):
     def __init__(self, bound: float) -> None:
         self.squared_bound = (bound * LEEWAY) ** 2
 
-    def check(self, x: Lane) -> None:
-        if any_lane(dot(x, x) > self.squared_bound):
+    def check(self, actions: Lane, arm: Lane) -> None:
+        if any_lane(dot(actions[arm], actions[arm]) > self.squared_bound):
             raise ValueError("a played action is longer than the stated action_bound")
-
-
-def radius_for(policy: OFUL, problem: Problem) -> radii.Radius | radii.UsersRadius:
-    check_action_bound(policy, problem.action_bound or 0.0)
-    if not isinstance(policy.radius, str):
-        return radii.UsersRadius(policy.radius, problem.dimension)
-    action_bound = policy.action_bound or problem.action_bound
-    if action_bound is None and policy.radius in radii.NEED_ACTION_BOUND:
-        raise ValueError(f"radius={policy.radius!r} needs action_bound, the largest action's norm")
-    assert policy.noise is not None and policy.delta is not None
-    return radii.Radius(
-        policy.radius,
-        d=problem.dimension,
-        noise=policy.noise,
-        delta=policy.delta,
-        ridge=policy.ridge,
-        norm_bound=policy.norm_bound,
-        action_bound=action_bound or 0.0,
-    )
 
 
 def check_action_bound(policy: OFUL, norm: float) -> None:

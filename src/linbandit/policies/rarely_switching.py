@@ -4,14 +4,19 @@ import math
 
 import numpy as np
 
-from linbandit.core.problem import Kind, Problem
-from linbandit.jit import Component, Lane, any_lane, where
-from linbandit.numerics.elementary import log
-from linbandit.numerics.random import Stream
-from linbandit.numerics.vectors import copy_where
-from linbandit.policies.models import BallModel, Model, model_for
-from linbandit.policies.oful import OFUL
-from linbandit.support import validation
+from linbandit import OFUL, log, where
+from linbandit.kit import (
+    Component,
+    Declaration,
+    Kind,
+    Lane,
+    Model,
+    Problem,
+    Stream,
+    any_lane,
+    model_for,
+    validation,
+)
 
 
 class RarelySwitchingOFUL(OFUL):
@@ -21,6 +26,11 @@ class RarelySwitchingOFUL(OFUL):
     printed: between solves, follow the last optimistic parameter, as Figure 3 does. That can cost
         linear regret when the decision set changes. By default the whole confidence set is kept
         instead. On a fixed set the two agree.
+
+    >>> problem = lb.RandomActions(arms=10, theta=[0.6, 0.8], noise=0.1)
+    >>> policy = lb.RarelySwitchingOFUL(growth=1, noise=0.1, delta=0.01)
+    >>> print(lb.simulate(policy, problem, horizon=200).updates.max() < 20)
+    True
     """
 
     growth: float
@@ -31,13 +41,16 @@ class RarelySwitchingOFUL(OFUL):
         self.growth = validation.positive("growth", self.growth)
         self.printed = validation.flag("printed", self.printed)
 
+    def declare(self) -> Declaration:
+        return super().declare().but(growth=self.growth)
+
+    def _model_for(self, problem: Problem) -> Model:
+        return model_for(problem, self.ridge, rarely=True)
+
     def start(self, problem: Problem) -> None:
-        # Solves are rare, so a form that prepares for them in every round would be slower.
-        form = BallModel if problem.kind is Kind.BALL else Model
-        self.model = model_for(problem, self.ridge, form)
-        self._start_confidence(problem)
+        super().start(problem)
         self.plan: _SameAction | _SameParameter | _SameConfidenceSet
-        if problem.kind in (Kind.ARMS, Kind.FIXED, Kind.BALL):
+        if problem.structure in (Kind.ARMS, Kind.FIXED, Kind.BALL):
             self.plan = _SameAction()
         elif self.printed:
             self.plan = _SameParameter(problem)
@@ -50,7 +63,7 @@ class RarelySwitchingOFUL(OFUL):
         log_det = self.model.log_det()
         due = log_det > self.switch_above
         if any_lane(due):
-            self.plan.renew(due, self.model, actions, self.confidence.at(t, log_det), self.random)
+            self.plan.renew(due, self.model, actions, self.confidence_radius(t), self.random)
             self.switch_above = where(due, log_det + self.log_growth, self.switch_above)
             self.updates += where(due, 1.0, 0.0)
         return self.plan.follow(self.model, actions, self.random)
@@ -78,7 +91,8 @@ class _SameParameter(Component):
     def renew(self, due: Lane, model: Model, actions: Lane, radius: Lane, random: Stream) -> None:
         arm = model.optimistic(actions, radius, random)
         model.fit.extreme_into(self.candidate, actions[arm], radius)
-        copy_where(due, self.candidate, self.theta)
+        for j in range(len(self.theta)):
+            self.theta[j] = where(due, self.candidate[j], self.theta[j])
 
     def follow(self, model: Model, actions: Lane, random: Stream) -> Lane:
         return model.best(actions, self.theta, random)

@@ -2,14 +2,20 @@
 
 import numpy as np
 
-from linbandit.core.problem import Problem
-from linbandit.jit import Lane
-from linbandit.policies.linear import LinearPolicy
-from linbandit.support import validation
+from linbandit.kit import Lane, LinearPolicy, Problem, validation
 
 
 class ThompsonSampling(LinearPolicy):
-    """Draw θ̃ from N(θ̂, scale²·V̄⁻¹), and play the x that maximises ⟨θ̃, x⟩."""
+    """Draw θ̃ from N(θ̂, scale²·V̄⁻¹), and play the x that maximises ⟨θ̃, x⟩.
+
+    scale: the noise's standard deviation makes this the posterior of a normal prior.
+    ridge: λ.
+
+    >>> problem = lb.RandomActions(arms=10, theta=[0.6, 0.8], noise=0.1)
+    >>> runs = lb.simulate(lb.ThompsonSampling(scale=0.1), problem, horizon=200)
+    >>> print(runs.regret.iloc[-1] < 20)
+    True
+    """
 
     scale: float = 1.0
 

@@ -4,14 +4,20 @@ import math
 
 import numpy as np
 
-from linbandit.core.policy import Policy
-from linbandit.core.problem import Kind, Problem
-from linbandit.jit import Lane, sqrt, where
-from linbandit.numerics.elementary import log
+from linbandit import Policy, log, sqrt, where
+from linbandit.kit import Declaration, Kind, Lane, Problem
 
 
 class UCB1(Policy):
-    """Play each arm once, then the one that maximises its mean + √(2·ln n / its pulls)."""
+    """Play each arm once, then the one that maximises its mean + √(2·ln n / its pulls).
+
+    `pulls` and `totals` hold each arm's count and sum of rewards.
+
+    >>> problem = lb.GaussianArms(means=[0, 1], noise=0.1)
+    >>> runs = lb.simulate(lb.UCB1(), problem, horizon=200)
+    >>> print(runs.regret.iloc[-1] < 20)
+    True
+    """
 
     plays = frozenset({Kind.ARMS})
 
@@ -19,6 +25,14 @@ class UCB1(Policy):
         self.pulls, self.totals = np.zeros(problem.arms), np.zeros(problem.arms)
         self.upper = np.zeros(problem.arms)
         self.plays_so_far = 0.0
+
+    def declare(self) -> Declaration:
+        return super().declare().but(estimate="sample_means")
+
+    @property
+    def sample_means(self) -> np.ndarray:
+        """Each arm's mean reward, or 0 before its first pull."""
+        return self.totals / np.maximum(self.pulls, 1)
 
     def upper_bounds(self, t: int, actions: Lane) -> Lane:
         level = 2.0 * log(self.plays_so_far)

@@ -4,11 +4,18 @@ import math
 
 import numpy as np
 
-from linbandit.core.policy import Policy
-from linbandit.core.problem import Kind, Problem
-from linbandit.jit import Component, Lane, fma, sqrt, step
-from linbandit.numerics.elementary import log, positive_log
-from linbandit.support import validation
+from linbandit import Policy, log, sqrt
+from linbandit.kit import (
+    Component,
+    Declaration,
+    Kind,
+    Lane,
+    Problem,
+    fma,
+    positive_log,
+    step,
+    validation,
+)
 
 
 @step
@@ -38,6 +45,13 @@ class UCBDelta(Policy):
     delta: δ, shared equally among the arms.
     noise: the noise's sub-Gaussian scale, which multiplies the width. The paper's is 1.
     width: "self-normalised" for (3), "hoeffding" for (13) or "peeling" for (14).
+
+    `pulls` and `totals` hold each arm's count and sum of rewards.
+
+    >>> problem = lb.GaussianArms(means=[0, 1], noise=0.1)
+    >>> runs = lb.simulate(lb.UCBDelta(delta=0.01, noise=0.1), problem, horizon=200)
+    >>> print(runs.regret.iloc[-1] < 5)
+    True
     """
 
     plays = frozenset({Kind.ARMS})
@@ -54,6 +68,14 @@ class UCBDelta(Policy):
         self.pulls, self.totals = np.zeros(problem.arms), np.zeros(problem.arms)
         form = GrowingBounds if self.width in LEVELS else LastingBounds
         self.bounds = form(self, problem.arms)
+
+    def declare(self) -> Declaration:
+        return super().declare().but(estimate="sample_means")
+
+    @property
+    def sample_means(self) -> np.ndarray:
+        """Each arm's mean reward, or 0 before its first pull."""
+        return self.totals / np.maximum(self.pulls, 1)
 
     def upper_bounds(self, t: int, actions: Lane) -> Lane:
         return self.bounds.at(t)

@@ -1,11 +1,20 @@
 """Uniform play, which learns nothing."""
 
-from linbandit.core.policy import Policy
-from linbandit.jit import Lane
+from linbandit import Policy
+from linbandit.kit import Declaration, Lane
 
 
 class Uniform(Policy):
-    """Play each action on offer with the same probability."""
+    """Play each action on offer with the same probability.
+
+    >>> problem = lb.GaussianArms(means=[0, 1], noise=0.1)
+    >>> runs = lb.simulate(lb.Uniform(), problem, horizon=200)
+    >>> print(runs.regret.iloc[-1] < 130)
+    True
+    """
+
+    def declare(self) -> Declaration:
+        return super().declare().but(by_vector=True)
 
     def select(self, t: int, actions: Lane) -> Lane:
         return self.random.integer(len(actions))

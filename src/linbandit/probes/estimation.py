@@ -4,31 +4,39 @@ from typing import Any
 
 import numpy as np
 
-from linbandit.core.probe import Probe
-from linbandit.core.problem import Kind, Problem
-from linbandit.jit import Batch
-from linbandit.numerics.least_squares import design_matrices, estimates
+from linbandit import Probe
+from linbandit.kit import Batch, Problem, declaration_of, read, value_of
 
 
 class Estimation(Probe):
     """`estimation_error`, ‖θ̂ − θ*‖, and the `smallest_eigenvalue` of the design matrix.
 
-    For forced sampling they are those of the estimates from all samples, with arms as blocks.
+    The policy must declare the `estimate` of a fit, a model or a list of fits. For forced sampling
+    they are the fits to all samples, with arms as blocks.
+
+    >>> problem = lb.RandomActions(arms=10, theta=[0.6, 0.8], noise=0.1)
+    >>> runs = lb.simulate(lb.LinUCB(), problem, horizon=1000, probe=lb.Estimation())
+    >>> print(runs.estimation_error.iloc[-1] < 0.1)
+    True
     """
 
     def start(self, problem: Problem, policy: Any) -> None:
-        if not hasattr(policy, "model") and not hasattr(policy, "full_fits"):
-            raise TypeError(f"Estimation needs an estimate, and {type(policy).__name__} has none")
-        if getattr(policy, "per_arm", False) and problem.kind is not Kind.CONTEXTS:
-            raise TypeError("Estimation needs one estimate of θ*, and per_arm=True makes several")
+        self.estimate = declaration_of(policy).estimate or ""
+        fit = self.estimate.removesuffix(".estimate")
+        if fit == self.estimate:
+            raise TypeError(
+                f"Estimation needs the estimate of a regression, and {type(policy).__name__} "
+                "declares none"
+            )
+        if np.size(value_of(policy, self.estimate)) != problem.dimension:
+            raise TypeError("Estimation needs one estimate of θ*, and the policy has several")
+        self.eigenvalue = f"{fit}.smallest_eigenvalue"
 
     def columns(self, batch: Batch, policy: Any, environment: Any) -> dict[str, np.ndarray]:
-        fits = getattr(policy, "full_fits", None) or policy.model.all_fits()
-        factors = [(batch.read(f, "lower"), batch.read(f, "inverse_diagonal")) for f in fits]
-        error = np.hstack([estimates(lower) for lower, _ in factors])
-        error -= batch.read(environment, "theta")
-        smallest = [np.linalg.eigvalsh(design_matrices(*factor))[:, 0] for factor in factors]
+        theta = read(batch, environment, "theta")
+        error = read(batch, policy, self.estimate).reshape(theta.shape) - theta
+        smallest = read(batch, policy, self.eigenvalue).reshape(len(theta), -1)
         return {
             "estimation_error": np.linalg.norm(error, axis=1),
-            "smallest_eigenvalue": np.min(smallest, axis=0),
+            "smallest_eigenvalue": smallest.min(axis=1),
         }

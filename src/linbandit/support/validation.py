@@ -9,6 +9,7 @@ from typing import Any, cast
 import numpy as np
 
 LARGEST = 1e100  # so that squares and their sums stay finite
+MOST_ARMS = MOST_DIMENSIONS = 10_000
 
 
 def number(name: str, value: Any) -> float:
@@ -76,13 +77,24 @@ def function(name: str, value: Any, *arguments: str) -> None:
 
 def array(name: str, values: Any, ndim: int) -> np.ndarray:
     """A fresh array of finite floats that is not empty."""
-    wanted = "a list of numbers" if ndim == 1 else "a table of numbers, with rows of one length"
     try:
         result = np.asarray(values).astype(float, order="C", casting="same_kind")
     except (TypeError, ValueError):
-        raise ValueError(f"{name} must be {wanted}") from None
+        raise ValueError(f"{name} must be {_wanted(ndim)}") from None
     if result.ndim != ndim or not result.size:
-        raise ValueError(f"{name} must be {wanted}, not of shape {result.shape}")
-    if not (np.abs(result) <= LARGEST).all():
+        raise ValueError(f"{name} must be {_wanted(ndim)}, not of shape {result.shape}")
+    # This runs for each replication, and one sum of squares clears nearly every array.
+    if not np.vdot(result, result) <= LARGEST and not (np.abs(result) <= LARGEST).all():
         raise ValueError(f"{name} must be finite, with no NaN, and at most {LARGEST:g} in size")
     return result
+
+
+def _wanted(ndim: int) -> str:
+    return "a list of numbers" if ndim == 1 else "a table of numbers, with rows of one length"
+
+
+def same_length(name: str, rows: np.ndarray, other: str, vector: Any) -> None:
+    if rows.shape[-1] != len(vector):
+        raise ValueError(
+            f"{name} has vectors of length {rows.shape[-1]}, but {other} has length {len(vector)}"
+        )

@@ -6,11 +6,9 @@ from dataclasses import field
 import numpy as np
 import pandas as pd
 
-from linbandit.core.environment import largest_norm
-from linbandit.environments.linear_response import ArmsWithCovariates
+from linbandit import where
 from linbandit.environments.tables.encoding import SCALINGS, encode, listed
-from linbandit.jit import Lane, shared, where
-from linbandit.support import validation
+from linbandit.kit import ArmsWithCovariates, Lane, shared, validation
 
 
 class Dataset(ArmsWithCovariates):
@@ -56,10 +54,10 @@ class Dataset(ArmsWithCovariates):
 
     def start(self, rng: np.random.Generator) -> None:
         self.order = rng.permutation(self.rows)
-        self._allocate(len(self.classes), self.features.shape[1])
+        self.allocate(len(self.classes), self.features.shape[1])
 
     def action_bound(self) -> float:
-        return largest_norm(self.features)
+        return float(np.linalg.norm(self.features, axis=1).max())
 
     def offer(self, t: int) -> Lane:
         row = self.order[t - 1]
@@ -67,7 +65,7 @@ class Dataset(ArmsWithCovariates):
             self.z[j] = self.features[row, j]
         for i in range(len(self.expected)):
             self.expected[i] = where(self.answers[row] == i, 1.0, 0.0)
-        return self._in_blocks()
+        return self.in_blocks()
 
 
 def _check(frame: pd.DataFrame, label: Hashable) -> None:

@@ -8,9 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from linbandit.core.environment import MOST_DIMENSIONS
 from linbandit.environments.tables.columns import lookalikes, typed
-from linbandit.support import validation
+from linbandit.kit import validation
 
 MOST_CLASSES = 100
 MOST_CATEGORIES = 200
@@ -133,9 +132,10 @@ def _check_size(columns: list[pd.Series], classes: int) -> None:
         c.name: 1 + c.hasnans if c.dtype == float else c.nunique(dropna=False) - 1 for c in columns
     }
     size = 1 + sum(widths.values())
-    if classes * size > MOST_DIMENSIONS:
+    if classes * size > validation.MOST_DIMENSIONS:
         raise ValueError(
-            f"{classes} classes times {size:,} features is above the limit of {MOST_DIMENSIONS:,}: "
+            f"{classes} classes times {size:,} features is above the limit of "
+            f"{validation.MOST_DIMENSIONS:,}: "
             f"leave out columns, such as {max(widths, key=widths.__getitem__)!r}"
         )
 

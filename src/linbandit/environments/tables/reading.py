@@ -15,7 +15,7 @@ from linbandit.environments.tables.columns import (
     typed,
 )
 from linbandit.environments.tables.encoding import listed
-from linbandit.support import validation
+from linbandit.kit import validation
 
 SAMPLE_ROWS = 20
 LAYOUT_ADVICE = "Skip lines above the table with --skip-rows, or state the --separator"

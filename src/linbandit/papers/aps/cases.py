@@ -13,7 +13,8 @@ from linbandit.core.problem import Problem
 from linbandit.engine.simulation import simulate
 from linbandit.environments.changing import ScriptedActions
 from linbandit.jit import Batch, Lane, sqrt, where
-from linbandit.policies.oful import OFUL, radius_for
+from linbandit.kit import Radius
+from linbandit.policies.oful import OFUL
 
 DELTA = 0.01
 
@@ -77,7 +78,7 @@ class Optimism(Probe):
     constants: Mapping[str, Any]
 
     def start(self, problem: Problem, policy: Any) -> None:
-        self.confidence = radius_for(OFUL(**self.constants), problem)
+        self.confidence = Radius("determinant", d=problem.dimension, **self.constants)
         self.covered, self.step_ratio, self.log_det = 1.0, 0.0, 0.0
 
     def observe(

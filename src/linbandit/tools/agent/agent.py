@@ -5,9 +5,9 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import ArrayLike
 
-from linbandit.core.environment import MOST_ARMS, MOST_DIMENSIONS
 from linbandit.core.policy import Policy
 from linbandit.support import validation
+from linbandit.support.validation import MOST_ARMS, MOST_DIMENSIONS
 from linbandit.tools.agent.forms import Covariates, form_for
 
 

@@ -5,15 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from linbandit.core.environment import MOST_ARMS, identity, largest_norm
+from linbandit.core.instances import identity
 from linbandit.core.policy import Policy
 from linbandit.core.problem import Kind, Problem
+from linbandit.models.linear import LinearPolicy
 from linbandit.numerics.least_squares import estimates
-from linbandit.policies.linear import LinearPolicy
 from linbandit.policies.linucb import LinUCB
 from linbandit.policies.oful import OFUL, check_action_bound
 from linbandit.policies.uniform import Uniform
 from linbandit.support import validation
+from linbandit.support.validation import MOST_ARMS
 from linbandit.tools.agent.session import Session
 
 
@@ -75,7 +76,7 @@ class Vectors(Form):
             "the number of actions", len(actions), least=1, most=self.arms or MOST_ARMS
         )
         if isinstance(self.policy, OFUL):
-            check_action_bound(self.policy, largest_norm(actions))
+            check_action_bound(self.policy, float(np.linalg.norm(actions, axis=1).max()))
         return actions
 
     def update(self, action: Any, reward: float, detail: Any) -> None:

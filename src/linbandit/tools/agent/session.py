@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from linbandit.core.policy import Policy
+from linbandit.core.policy import Policy, declaration_of
 from linbandit.core.problem import Problem
 from linbandit.engine.game import started_policy
 from linbandit.jit import CompiledBatch, Component, Lane, Layout, compile_kernel, step
@@ -26,7 +26,7 @@ def _no_bounds(policy: Any, t: int, actions: Lane, out: Lane) -> None:
 class _Calls(Component):
     def __init__(self, policy: Policy, actions: np.ndarray) -> None:
         self.policy, self.actions = policy, actions
-        self.bound = _copy_bounds if hasattr(policy, "upper_bounds") else _no_bounds
+        self.bound = _copy_bounds if declaration_of(policy).has_upper_bounds else _no_bounds
         self.bounds = np.zeros(len(actions))
         self.count = self.arm = self.reward = 0.0
 
@@ -70,7 +70,7 @@ class Session:
         self._call(_UPDATE, 0, actions)
 
     def upper_bounds(self, t: int, actions: np.ndarray) -> np.ndarray:
-        if not hasattr(self.policy, "upper_bounds"):
+        if not declaration_of(self.policy).has_upper_bounds:
             raise TypeError(f"{type(self.policy).__name__} has no upper bounds")
         self._call(_BOUND, t, actions)
         return self.read(self._calls, "bounds")[: len(actions)]

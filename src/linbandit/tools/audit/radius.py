@@ -53,7 +53,7 @@ class Design(OFUL):
         self.promise = np.zeros(problem.arms)
 
     def select(self: Lane, t: int, actions: Lane) -> Lane:
-        radius = self.confidence.at(t, self.model.log_det())
+        radius = self.confidence_radius(t)
         optimistic = self.model.optimistic(actions, radius, self.random)
         if not self.is_stopping:
             return optimistic

@@ -5,13 +5,21 @@ Numbers refer to Abbasi-Yadkori, Pál and Szepesvári (2011), and log_det is log
 
 import math
 from collections.abc import Callable
+from typing import Any
 
+from linbandit.core.problem import PerInstance
 from linbandit.jit import Component, Lane, sqrt, step
 from linbandit.numerics.elementary import log
+from linbandit.support import validation
 
 
 class Radius(Component):
-    """A formula below, with the constants that it may use."""
+    """The formula `RADII[name]`, with the constants that `OFUL` has under the same names.
+
+    >>> radius = lb.kit.Radius("determinant", d=2, noise=1, delta=0.05, ridge=1, norm_bound=1)
+    >>> print(f"{radius.at(1, 0.0):.3f}")
+    3.448
+    """
 
     def __init__(
         self,
@@ -21,39 +29,43 @@ class Radius(Component):
         noise: float,
         delta: float,
         ridge: float,
-        norm_bound: float,
-        action_bound: float,
+        norm_bound: float | Callable[[Any], float],
+        action_bound: float | None = None,
     ) -> None:
-        self.formula = FORMULAS[name]
-        self.d, self.noise, self.ridge = float(d), float(noise), float(ridge)
-        self.log_confidence = -float(log(delta))  # log(1/δ)
-        self.bias = math.sqrt(ridge) * norm_bound  # √λ·S
-        self.squared_action_bound = float(action_bound) ** 2  # L²
+        self.formula = RADII[validation.choice("name", name, RADII)]
+        if action_bound is None and self.formula in (worst_case, rusmevichientong_tsitsiklis):
+            raise ValueError(f"radius={name!r} needs action_bound, the largest action's norm")
+        self.d, self.noise = float(d), validation.within("noise", noise, 0)
+        self.ridge = validation.positive("ridge", ridge)
+        self.log_confidence = -float(log(validation.probability("delta", delta)))  # log(1/δ)
+        self.root_ridge = math.sqrt(ridge)
+        self.norm_bound = PerInstance("norm_bound", norm_bound, least=0)
+        self.squared_action_bound = float(action_bound or 0.0) ** 2  # L²
 
     def at(self, t: int, log_det: Lane) -> Lane:
         """For round t, which follows t − 1 observations."""
         return self.formula(self, t - 1.0, log_det)
 
+    def of(self, t: int, model: Lane) -> Lane:
+        """The same, at a model's own `log_det`."""
+        return self.at(t, model.log_det())
 
-class UsersRadius(Component):
-    def __init__(self, function: Callable[..., float], d: int) -> None:
-        self.function, self.d = function, d
-
-    def at(self, t: int, log_det: Lane) -> Lane:
-        return self.function(t, self.d, log_det)
+    def bias(self) -> Lane:
+        """√λ·S."""
+        return self.root_ridge * self.norm_bound.value
 
 
 @step
 def determinant(c: Radius, n: Lane, log_det: Lane) -> Lane:
     """Theorem 2's Cₙ."""
-    return c.noise * sqrt(log_det + 2.0 * c.log_confidence) + c.bias
+    return c.noise * sqrt(log_det + 2.0 * c.log_confidence) + c.bias()
 
 
 @step
 def worst_case(c: Radius, n: Lane, log_det: Lane) -> Lane:
     """Theorem 2's C′ₙ as printed, which is too small for d = 1."""
     growth = log(1.0 + n * c.squared_action_bound / c.ridge)
-    return c.noise * sqrt(c.d * (growth + c.log_confidence)) + c.bias
+    return c.noise * sqrt(c.d * (growth + c.log_confidence)) + c.bias()
 
 
 @step
@@ -70,20 +82,19 @@ def rusmevichientong_tsitsiklis(c: Radius, n: Lane, log_det: Lane) -> Lane:
     log_n = log(max(n, 2.0))
     kappa_squared = 3.0 + 2.0 * log(c.squared_action_bound / c.ridge + c.d)
     union = (c.d + 2.0) * log_n + c.log_confidence
-    return 2.0 * kappa_squared * c.noise * sqrt(log_n * union) + c.bias
+    return 2.0 * kappa_squared * c.noise * sqrt(log_n * union) + c.bias()
 
 
 @step
 def mixture(c: Radius, n: Lane, log_det: Lane) -> Lane:
     """Cₙ's two terms added in squares, from mixing the likelihood ratio over a normal prior."""
-    return sqrt(c.bias * c.bias + c.noise * c.noise * (log_det + 2.0 * c.log_confidence))
+    return sqrt(c.bias() * c.bias() + c.noise * c.noise * (log_det + 2.0 * c.log_confidence))
 
 
-FORMULAS = {
+RADII = {
     "determinant": determinant,
     "worst-case": worst_case,
     "dani": dani,
     "rusmevichientong-tsitsiklis": rusmevichientong_tsitsiklis,
     "mixture": mixture,
 }
-NEED_ACTION_BOUND = ("worst-case", "rusmevichientong-tsitsiklis")

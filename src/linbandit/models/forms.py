@@ -1,7 +1,4 @@
-"""A ridge estimate of θ*, in the form that is fastest on each kind of decision set.
-
-All forms give the same answers. Linear policies are written once, on top of them.
-"""
+"""The form of `Model` that is fastest on each kind of decision set."""
 
 import math
 import warnings
@@ -9,61 +6,18 @@ import warnings
 import numpy as np
 
 from linbandit.core.problem import Kind, Problem
-from linbandit.jit import Component, Lane, any_lane, fma, sqrt, where
+from linbandit.jit import Lane, any_lane, compiled_as, fma, sqrt, where
+from linbandit.models.model import Model
 from linbandit.numerics.ball import FarthestPoint
+from linbandit.numerics.elementary import positive_log
 from linbandit.numerics.least_squares import Ridge
 from linbandit.numerics.random import Stream
 from linbandit.numerics.vectors import copy_where, dot, normalise
+from linbandit.support import validation
+from linbandit.support.marks import broadcasts
 
 REFRESH_GROWTH = math.log(16)
 LOST_RIDGE = 1e-12
-
-
-class Model(Component):
-    """One parameter for all actions, whatever they are."""
-
-    def __init__(self, problem: Problem, ridge: float) -> None:
-        self.fit = Ridge(problem.dimension, ridge=ridge)
-        self.scores = np.zeros(problem.arms)
-
-    def all_fits(self) -> list[Ridge]:
-        return [self.fit]
-
-    def update(self, actions: Lane, arm: Lane, reward: Lane) -> None:
-        self.fit.update(actions[arm], reward)
-
-    def log_det(self) -> Lane:
-        return self.fit.log_det
-
-    def predict(self, actions: Lane, a: Lane) -> tuple[Lane, Lane]:
-        """⟨θ̂, x⟩ and ‖x‖² in V̄⁻¹, for row a."""
-        return self.fit.predict(actions[a])
-
-    def squared_distance(self, theta: Lane) -> Lane:
-        return self.fit.squared_distance(theta)
-
-    def draw_into(self, theta: Lane, scale: Lane, random: Stream) -> None:
-        self.fit.draw_into(theta, scale, random)
-
-    def upper_bounds(self, actions: Lane, radius: Lane) -> Lane:
-        """Each action's largest ⟨θ, x⟩ over all θ within `radius` of θ̂."""
-        for a in range(len(actions)):
-            mean, variance = self.predict(actions, a)
-            self.scores[a] = fma(radius, sqrt(variance), mean)
-        return self.scores[: len(actions)]
-
-    def optimistic(self, actions: Lane, radius: Lane, random: Stream) -> Lane:
-        return random.argmax(self.upper_bounds(actions, radius))
-
-    def reconsider(self, due: Lane, arm: Lane, actions: Lane, radius: Lane, random: Stream) -> Lane:
-        """`optimistic` where it is `due`, and elsewhere the same action as before."""
-        return where(due, self.optimistic(actions, radius, random), arm)
-
-    def best(self, actions: Lane, theta: Lane, random: Stream) -> Lane:
-        """The action that maximises ⟨θ, x⟩."""
-        for a in range(len(actions)):
-            self.scores[a] = dot(theta, actions[a])
-        return random.argmax(self.scores[: len(actions)])
 
 
 class FixedSetModel(Model):
@@ -103,6 +57,65 @@ class FixedSetModel(Model):
         return self.scores
 
 
+class ArmsModel(Model):
+    """On independent arms V̄ is diagonal, so time and memory are linear in their number."""
+
+    def __init__(self, problem: Problem, ridge: float) -> None:
+        self.ridge, self.scores = float(ridge), np.zeros(problem.arms)
+        self.diagonal, self.means = np.full(problem.arms, self.ridge), np.zeros(problem.arms)
+        self.widths = np.sqrt(1.0 / self.diagonal)
+        self.total_log_det = self.loss = 0.0  # as in `Ridge`
+
+    @property
+    @broadcasts
+    def estimate(self) -> Lane:
+        return self.means.copy()
+
+    @property
+    def residual_sum_of_squares(self) -> Lane:
+        return max(self.loss - self.ridge * dot(self.means, self.means), 0.0)
+
+    @property
+    @broadcasts
+    def smallest_eigenvalue(self) -> Lane:
+        return self.diagonal.min(axis=-1)
+
+    def update(self, actions: Lane, arm: Lane, reward: Lane) -> None:
+        before, mean = self.diagonal[arm], self.means[arm]
+        variance, surprise = 1.0 / (before + 1.0), reward - mean
+        self.diagonal[arm], self.widths[arm] = before + 1.0, sqrt(variance)
+        self.means[arm] = fma(variance, surprise, mean)
+        self.total_log_det += positive_log(1.0 + 1.0 / before)
+        self.loss = fma(before * variance * surprise, surprise, self.loss)
+
+    def log_det(self) -> Lane:
+        return self.total_log_det
+
+    def predict(self, actions: Lane, a: Lane) -> tuple[Lane, Lane]:
+        return self.means[a], 1.0 / self.diagonal[a]
+
+    def squared_distance(self, theta: Lane) -> Lane:
+        if len(theta) != len(self.means):
+            raise ValueError("theta must have a number for each arm")
+        total = 0.0
+        for a in range(len(self.means)):
+            difference = theta[a] - self.means[a]
+            total = fma(difference * difference, self.diagonal[a], total)
+        return total
+
+    def draw_into(self, theta: Lane, scale: Lane, random: Stream) -> None:
+        for a in range(len(self.means)):
+            theta[a] = fma(scale * self.widths[a], random.normal(), self.means[a])
+
+    def upper_bounds(self, actions: Lane, radius: Lane) -> Lane:
+        for a in range(len(self.means)):
+            self.scores[a] = fma(radius, self.widths[a], self.means[a])
+        return self.scores
+
+    def best(self, actions: Lane, theta: Lane, random: Stream) -> Lane:
+        return random.argmax(theta)
+
+
 class PerArmModel(Model):
     """A parameter for each arm. On arms with covariates these are the blocks of one V̄."""
 
@@ -116,13 +129,41 @@ class PerArmModel(Model):
     def all_fits(self) -> list[Ridge]:
         return self.fits
 
+    def _estimate(self) -> Lane:
+        if self.stride == 0:
+            raise TypeError("a step cannot read the estimates of per_arm=True as one vector")
+        theta = np.zeros(len(self.fits) * self.size)
+        for a in range(len(self.fits)):
+            self.fits[a].estimate_into(self._block(theta, a))
+        return theta
+
+    @property
+    @broadcasts
+    @compiled_as(_estimate)
+    def estimate(self) -> Lane:
+        """θ̂ where the fits are its blocks, and otherwise a row for each arm."""
+        rows = [fit.estimate for fit in self.fits]
+        return np.concatenate(rows, axis=-1) if np.any(self.stride) else np.stack(rows, axis=-2)
+
+    @property
+    def residual_sum_of_squares(self) -> Lane:
+        total = 0.0
+        for a in range(len(self.fits)):
+            total += self.fits[a].residual_sum_of_squares
+        return total
+
+    @property
+    @broadcasts
+    def smallest_eigenvalue(self) -> Lane:
+        return np.min([fit.smallest_eigenvalue for fit in self.fits], axis=0)
+
     def _block(self, vector: Lane, a: int) -> Lane:
         return vector[a * self.stride : a * self.stride + self.size]
 
     def update(self, actions: Lane, arm: Lane, reward: Lane) -> None:
         for a in range(len(actions)):
             if any_lane(arm == a):
-                self.fits[a].update(self._block(actions[a], a), reward, arm == a)
+                self.fits[a].update(self._block(actions[a], a), reward, 1.0, arm == a)
 
     def log_det(self) -> Lane:
         total = self.fits[0].log_det
@@ -145,6 +186,8 @@ class PerArmModel(Model):
 
 
 class BallModel(Model):
+    """The chosen point is written into the single row of `actions`."""
+
     def __init__(self, problem: Problem, ridge: float) -> None:
         super().__init__(problem, ridge)
         self.farthest = FarthestPoint(problem.dimension)
@@ -167,7 +210,7 @@ class BallModel(Model):
 
 
 FASTEST: dict[Kind, type[Model]] = {
-    Kind.ARMS: FixedSetModel,
+    Kind.ARMS: ArmsModel,
     Kind.FIXED: FixedSetModel,
     Kind.CHANGING: Model,
     Kind.CONTEXTS: PerArmModel,
@@ -175,12 +218,30 @@ FASTEST: dict[Kind, type[Model]] = {
 }
 
 
-def model_for(problem: Problem, ridge: float, form: type[Model] | None = None) -> Model:
-    if ridge < LOST_RIDGE * (problem.action_bound or 0) ** 2:
+def model_for(
+    problem: Problem, ridge: float = 1.0, *, per_arm: bool = False, rarely: bool = False
+) -> Model:
+    """The fastest form of `Model` for the problem. Call it in `start`.
+
+    ridge: λ.
+    per_arm: fit a separate θ̂ to each row of the actions.
+    rarely: bounds are wanted in few rounds, so no update should prepare them.
+
+    >>> from linbandit.kit import Kind, Problem, model_for
+    >>> model_for(Problem(dimension=5000, arms=5000, kind=Kind.ARMS)).estimate.shape
+    (5000,)
+    """
+    kind = problem.structure
+    if validation.positive("ridge", ridge) < LOST_RIDGE * (problem.action_bound or 0) ** 2:
         warnings.warn(
             f"ridge={ridge:g} is tiny beside actions of norm {problem.action_bound:g}: in "
             "directions that the played actions do not span, rounding will decide the estimate",
             RuntimeWarning,
             stacklevel=2,
         )
-    return (form or FASTEST[problem.kind])(problem, ridge)
+    if per_arm and kind is Kind.BALL:
+        raise TypeError("per_arm=True does not fit the unit ball, which has no arms")
+    if per_arm and kind is not Kind.ARMS:  # on independent arms one estimate is separate already
+        return PerArmModel(problem, ridge)
+    is_general = rarely and kind in (Kind.FIXED, Kind.CONTEXTS)
+    return (Model if is_general else FASTEST[kind])(problem, ridge)

@@ -1,0 +1,89 @@
+"""A ridge estimate of θ*, with what a linear policy asks of it."""
+
+import numpy as np
+
+from linbandit.core.problem import Problem
+from linbandit.jit import Component, Lane, fma, sqrt, where
+from linbandit.numerics.least_squares import Ridge
+from linbandit.numerics.random import Stream
+from linbandit.numerics.vectors import dot
+from linbandit.support.marks import broadcasts
+
+
+class Model(Component):
+    """A ridge estimate of θ* on any finite decision set. `model_for` picks a faster form of it.
+
+    All forms have these methods and give the same answers, so a policy is written once. `actions`
+    has the shape (rows, dimension), and `random` is the policy's.
+
+    >>> from linbandit.kit import Kind, Model, Problem
+    >>> model, actions = Model(Problem(dimension=2, arms=2, kind=Kind.CHANGING), 1.0), np.eye(2)
+    >>> model.update(actions, 0, 3.0)
+    >>> print(model.estimate, model.upper_bounds(actions, 1.0).round(2))
+    [1.5 0. ] [2.21 1.  ]
+    """
+
+    def __init__(self, problem: Problem, ridge: float) -> None:
+        self.fit = Ridge(problem.dimension, ridge=ridge)
+        self.scores = np.zeros(problem.arms)
+
+    def all_fits(self) -> list[Ridge]:
+        return [self.fit]
+
+    @property
+    @broadcasts
+    def estimate(self) -> Lane:
+        """θ̂, as a new array."""
+        return self.fit.estimate
+
+    @property
+    def residual_sum_of_squares(self) -> Lane:
+        """Σ (y − ⟨θ̂, x⟩)² over all observations."""
+        return self.fit.residual_sum_of_squares
+
+    @property
+    @broadcasts
+    def smallest_eigenvalue(self) -> Lane:
+        """Of V̄, in plain Python."""
+        return self.fit.smallest_eigenvalue
+
+    def update(self, actions: Lane, arm: Lane, reward: Lane) -> None:
+        """Learn that `actions[arm]` earned `reward`."""
+        self.fit.update(actions[arm], reward)
+
+    def log_det(self) -> Lane:
+        """log(det V̄ / λᵈ)."""
+        return self.fit.log_det
+
+    def predict(self, actions: Lane, a: Lane) -> tuple[Lane, Lane]:
+        """⟨θ̂, x⟩ and ‖x‖² in V̄⁻¹, for row a."""
+        return self.fit.predict(actions[a])
+
+    def squared_distance(self, theta: Lane) -> Lane:
+        """‖θ̂ − θ‖² in V̄."""
+        return self.fit.squared_distance(theta)
+
+    def draw_into(self, theta: Lane, scale: Lane, random: Stream) -> None:
+        """Fill `theta` with a draw from N(θ̂, scale²·V̄⁻¹)."""
+        self.fit.draw_into(theta, scale, random)
+
+    def upper_bounds(self, actions: Lane, radius: Lane) -> Lane:
+        """Each action's largest ⟨θ, x⟩ over all θ within `radius` of θ̂, until the next call."""
+        for a in range(len(actions)):
+            mean, variance = self.predict(actions, a)
+            self.scores[a] = fma(radius, sqrt(variance), mean)
+        return self.scores[: len(actions)]
+
+    def optimistic(self, actions: Lane, radius: Lane, random: Stream) -> Lane:
+        """The action with the largest upper bound, for `select` to return."""
+        return random.argmax(self.upper_bounds(actions, radius))
+
+    def reconsider(self, due: Lane, arm: Lane, actions: Lane, radius: Lane, random: Stream) -> Lane:
+        """`optimistic` where it is `due`, and elsewhere the same action as before."""
+        return where(due, self.optimistic(actions, radius, random), arm)
+
+    def best(self, actions: Lane, theta: Lane, random: Stream) -> Lane:
+        """The action that maximises ⟨θ, x⟩, for `select` to return."""
+        for a in range(len(actions)):
+            self.scores[a] = dot(theta, actions[a])
+        return random.argmax(self.scores[: len(actions)])
