@@ -4,7 +4,7 @@ import numpy as np
 
 from linbandit.core.environment import Environment
 from linbandit.core.problem import Kind
-from linbandit.jit import Lane
+from linbandit.jit import Lane, compiled_as
 from linbandit.numerics.vectors import largest, pick
 
 
@@ -29,11 +29,17 @@ class ArmsWithCovariates(Environment):
         self.actions = np.zeros((arms, arms * size))
         self.z, self.expected = np.ones(size), np.zeros(arms)
 
-    def in_blocks(self) -> Lane:
-        """The actions, with `z` in block i of row i."""
+    def _in_blocks(self) -> Lane:
         for i in range(len(self.expected)):
             for j in range(len(self.z)):
                 self.actions[i, i * len(self.z) + j] = self.z[j]
+        return self.actions
+
+    @compiled_as(_in_blocks)
+    def in_blocks(self) -> Lane:
+        """The actions, with `z` in block i of row i."""
+        arms = len(self.expected)
+        self.actions.reshape(arms * arms, -1)[:: arms + 1] = self.z
         return self.actions
 
     def mean(self, actions: Lane, arm: Lane) -> Lane:

@@ -9,7 +9,7 @@ import numpy as np
 from linbandit.core.instances import is_identity
 from linbandit.core.parameters import Configured, definer, overrides
 from linbandit.core.problem import Kind, Problem
-from linbandit.jit import Component, Lane, fma, step, where
+from linbandit.jit import Component, Lane, compiled_as, fma, step, where
 from linbandit.numerics.random import Borrowed, Purpose, Stream
 from linbandit.numerics.vectors import dot
 from linbandit.support import validation
@@ -83,12 +83,19 @@ class Environment(Configured):
         """The expected reward of `actions[arm]`, from which regret comes. A step."""
         return dot(self.theta, actions[arm])
 
-    def best_mean(self, actions: Lane) -> Lane:
-        """The largest `mean` on offer. A step."""
+    def _best_mean(self, actions: Lane) -> Lane:
         best = -math.inf
         for a in range(len(actions)):
             best = max(self.mean(actions, a), best)
         return best
+
+    @compiled_as(_best_mean)
+    def best_mean(self, actions: Lane) -> Lane:
+        """The largest `mean` on offer. A step."""
+        if type(self).mean is not Environment.mean:
+            return Environment._best_mean(self, actions)
+        # Through `mean` again, so that rounding leaves the best action no regret.
+        return self.mean(actions, np.dot(actions, self.theta).argmax())
 
     def reward(self, actions: Lane, arm: Lane) -> Lane:
         """What the policy sees: the mean plus noise. A step, which draws from `self.random`."""

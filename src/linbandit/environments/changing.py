@@ -10,6 +10,7 @@ from linbandit.kit import (
     Drawable,
     Lane,
     check_instance,
+    compiled_as,
     draw_instance,
     identity,
     normalise,
@@ -43,12 +44,19 @@ class RandomActions(Environment):
     def action_bound(self) -> float:
         return 1.0
 
-    def offer(self, t: int) -> Lane:
+    def _offer(self, t: int) -> Lane:
         for a in range(len(self.actions)):
             for j in range(len(self.actions[a])):
                 self.actions[a, j] = self.random.normal()
             normalise(self.actions[a])
         return self.actions
+
+    @compiled_as(_offer)
+    def offer(self, t: int) -> Lane:
+        actions = self.actions
+        self.random.normals_into(actions.reshape(-1))
+        actions /= np.sqrt(np.vecdot(actions, actions))[:, None]
+        return actions
 
 
 class ScriptedActions(Environment):
@@ -126,7 +134,7 @@ class SleepingArms(Environment):
     def action_bound(self) -> float:
         return 1.0
 
-    def offer(self, t: int) -> Lane:
+    def _offer(self, t: int) -> Lane:
         arms = len(self.is_awake)
         stand_in, count = self.random.integer(arms), 0.0
         for a in range(arms):
@@ -138,4 +146,15 @@ class SleepingArms(Environment):
             shown = where(self.is_awake[a] > 0.0, a, stand_in)
             for j in range(arms):
                 self.actions[a, j] = where(shown == j, 1.0, 0.0)
+        return self.actions
+
+    @compiled_as(_offer)
+    def offer(self, t: int) -> Lane:
+        arms = len(self.is_awake)
+        stand_in, draws = self.random.integer(arms), np.empty(2 * arms)
+        self.random.uniforms_into(draws)
+        self.is_awake[:] = is_awake = draws[::2] < self.awake
+        takers = (draws[1::2] * np.add.accumulate(self.is_awake) < is_awake).nonzero()[0]
+        self.actions[:] = identity(arms)
+        self.actions[~is_awake] = self.actions[takers[-1] if len(takers) else stand_in]
         return self.actions

@@ -12,7 +12,7 @@ from linbandit.numerics.ball import FarthestPoint
 from linbandit.numerics.elementary import positive_log
 from linbandit.numerics.least_squares import Ridge
 from linbandit.numerics.random import Stream
-from linbandit.numerics.vectors import copy_where, dot, normalise
+from linbandit.numerics.vectors import copy_where, dot, fma_into, normalise
 from linbandit.support import validation
 from linbandit.support.marks import broadcasts
 
@@ -36,12 +36,21 @@ class FixedSetModel(Model):
     def update(self, actions: Lane, arm: Lane, reward: Lane) -> None:
         growth = self.fit.update(actions[arm], reward)
         self.fit.backward(self.fit.gain, self.gain)
-        surprise = self.fit.surprise
+        self.shift(actions, growth, self.fit.surprise)
+
+    def _shift(self, actions: Lane, growth: Lane, surprise: Lane) -> None:
         for a in range(len(actions)):
             covariance = dot(self.gain, actions[a])
             self.means[a] = fma(covariance, surprise, self.means[a])
             self.variances[a] = fma(-growth * covariance, covariance, self.variances[a])
             self.widths[a] = sqrt(self.variances[a])  # here, the roots overlap with the products
+
+    @compiled_as(_shift)
+    def shift(self, actions: Lane, growth: Lane, surprise: Lane) -> None:
+        covariances = actions.dot(self.gain)
+        self.means += covariances * surprise
+        self.variances -= growth * covariances * covariances
+        np.sqrt(self.variances, self.widths)
 
     def upper_bounds(self, actions: Lane, radius: Lane) -> Lane:
         stale = self.fit.log_det > self.refresh_above
@@ -52,9 +61,7 @@ class FixedSetModel(Model):
                 self.variances[a] = where(stale, variance, self.variances[a])
                 self.widths[a] = sqrt(self.variances[a])
             self.refresh_above = where(stale, self.fit.log_det + REFRESH_GROWTH, self.refresh_above)
-        for a in range(len(actions)):
-            self.scores[a] = fma(radius, self.widths[a], self.means[a])
-        return self.scores
+        return fma_into(self.scores, radius, self.widths, self.means)
 
 
 class ArmsModel(Model):
@@ -103,14 +110,17 @@ class ArmsModel(Model):
             total = fma(difference * difference, self.diagonal[a], total)
         return total
 
-    def draw_into(self, theta: Lane, scale: Lane, random: Stream) -> None:
+    def _draw_into(self, theta: Lane, scale: Lane, random: Stream) -> None:
         for a in range(len(self.means)):
             theta[a] = fma(scale * self.widths[a], random.normal(), self.means[a])
 
+    @compiled_as(_draw_into)
+    def draw_into(self, theta: Lane, scale: Lane, random: Stream) -> None:
+        random.normals_into(theta)
+        theta[:] = scale * self.widths * theta + self.means
+
     def upper_bounds(self, actions: Lane, radius: Lane) -> Lane:
-        for a in range(len(self.means)):
-            self.scores[a] = fma(radius, self.widths[a], self.means[a])
-        return self.scores
+        return fma_into(self.scores, radius, self.widths, self.means)
 
     def best(self, actions: Lane, theta: Lane, random: Stream) -> Lane:
         return random.argmax(theta)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from linbandit.core.problem import Problem
-from linbandit.jit import Component, Lane, fma, sqrt, where
+from linbandit.jit import Component, Lane, compiled_as, fma, sqrt, where
 from linbandit.numerics.least_squares import Ridge
 from linbandit.numerics.random import Stream
 from linbandit.numerics.vectors import dot
@@ -67,12 +67,19 @@ class Model(Component):
         """Fill `theta` with a draw from N(θ̂, scale²·V̄⁻¹)."""
         self.fit.draw_into(theta, scale, random)
 
-    def upper_bounds(self, actions: Lane, radius: Lane) -> Lane:
-        """Each action's largest ⟨θ, x⟩ over all θ within `radius` of θ̂, until the next call."""
+    def _upper_bounds(self, actions: Lane, radius: Lane) -> Lane:
         for a in range(len(actions)):
             mean, variance = self.predict(actions, a)
             self.scores[a] = fma(radius, sqrt(variance), mean)
         return self.scores[: len(actions)]
+
+    @compiled_as(_upper_bounds)
+    def upper_bounds(self, actions: Lane, radius: Lane) -> Lane:
+        """Each action's largest ⟨θ, x⟩ over all θ within `radius` of θ̂, until the next call."""
+        if type(self).predict is not Model.predict:
+            return self._upper_bounds(actions, radius)
+        means, variances = self.fit.predict_rows(actions)
+        return np.add(radius * np.sqrt(variances), means, self.scores[: len(actions)])
 
     def optimistic(self, actions: Lane, radius: Lane, random: Stream) -> Lane:
         """The action with the largest upper bound, for `select` to return."""
@@ -82,8 +89,13 @@ class Model(Component):
         """`optimistic` where it is `due`, and elsewhere the same action as before."""
         return where(due, self.optimistic(actions, radius, random), arm)
 
-    def best(self, actions: Lane, theta: Lane, random: Stream) -> Lane:
-        """The action that maximises ⟨θ, x⟩, for `select` to return."""
+    def _best(self, actions: Lane, theta: Lane, random: Stream) -> Lane:
         for a in range(len(actions)):
             self.scores[a] = dot(theta, actions[a])
         return random.argmax(self.scores[: len(actions)])
+
+    @compiled_as(_best)
+    def best(self, actions: Lane, theta: Lane, random: Stream) -> Lane:
+        """The action that maximises ⟨θ, x⟩, for `select` to return."""
+        self.scores[: len(actions)] = scores = np.dot(actions, theta)
+        return random.argmax(scores)

@@ -1,97 +1,15 @@
-"""Regression, one observation at a time.
-
-V = Σ xxᵀ is kept as LDLᵀ and updated by method C1 of Gill, Golub, Murray and Saunders (1974). The
-response rides along as one more row. Nothing is subtracted from a variance, as Sherman–Morrison
-does, so none turns negative.
-"""
+"""Regression, one observation at a time: with a ridge term, and without."""
 
 import numpy as np
 
-from linbandit.jit import Component, Lane, any_lane, compiled_as, fma, sqrt, where
+from linbandit.jit import Lane, any_lane, compiled_as, fma, sqrt, where
 from linbandit.numerics.elementary import positive_log
+from linbandit.numerics.factor import Factor
 from linbandit.numerics.vectors import copy_where, dot
 from linbandit.support import validation
 from linbandit.support.marks import broadcasts
 
 RANK_TOLERANCE = 1e-9  # a residual this small, relative to its feature, is rounding
-
-
-class Factor(Component):
-    def __init__(self, dimension: int, inverse_diagonal: float) -> None:
-        self.lower = np.zeros((dimension + 1, dimension))  # L below its unit diagonal, then Lᵀθ̂
-        self.inverse_diagonal = np.full(dimension, inverse_diagonal)
-        self.solved = np.zeros(dimension)  # L⁻¹x for the last x
-        self.gain = np.zeros(dimension)  # LᵀV⁻¹x for the last observation
-        self.surprise = 0.0  # its response less the prediction
-
-    @property
-    @broadcasts
-    def design(self) -> np.ndarray:
-        """V as a (d, d) array, in plain Python."""
-        inverse = self.inverse_diagonal
-        diagonal = np.divide(1, inverse, out=np.zeros_like(inverse), where=inverse > 0)
-        unit = self._unit_lower()
-        return (unit * diagonal[..., None, :]) @ unit.mT
-
-    @property
-    @broadcasts
-    def smallest_eigenvalue(self) -> Lane:
-        """Of `design`, in plain Python."""
-        return np.linalg.eigvalsh(self.design)[..., 0][()]
-
-    def _unit_lower(self) -> np.ndarray:
-        return self.lower[..., :-1, :] + np.eye(self.lower.shape[-1])
-
-    def absorb(self, x: Lane, y: Lane, counts: Lane, weight: Lane = 1.0) -> Lane:
-        """Add (x, y) where it `counts`. Return 1 + weight·‖x‖² in the old V⁻¹: det V's growth.
-
-        x may be `solved` itself, since each entry is read before it is written.
-        """
-        growth = 1.0
-        for j in range(len(self.gain)):
-            residual = self._eliminate(j, x[j])
-            scaled = where(counts, residual * (weight * self.inverse_diagonal[j]), 0.0)
-            before, growth = growth, fma(scaled, residual, growth)
-            shrink = 1.0 / growth
-            self.solved[j], self.gain[j] = residual, scaled * shrink
-            self.inverse_diagonal[j] *= before * shrink
-        self.surprise = self._eliminate(len(self.gain), y)
-        return growth
-
-    def _eliminate(self, j: int, residual: Lane) -> Lane:
-        row = self.lower[j]
-        for k in range(j):
-            residual = fma(-self.solved[k], row[k], residual)
-            row[k] = fma(self.gain[k], residual, row[k])
-        return residual
-
-    def forward(self, x: Lane) -> Lane:
-        """Leave L⁻¹x in `solved`, and return ‖x‖² in V⁻¹."""
-        variance = 0.0
-        for j in range(len(self.solved)):
-            residual, row = x[j], self.lower[j]
-            for k in range(j):
-                residual = fma(-self.solved[k], row[k], residual)
-            self.solved[j] = residual
-            variance = fma(residual * residual, self.inverse_diagonal[j], variance)
-        return variance
-
-    def backward(self, b: Lane, out: Lane) -> None:
-        """Solve Lᵀ·out = b."""
-        d = len(self.solved)
-        for k in range(d - 1, -1, -1):
-            total = b[k]
-            for j in range(d - 1, k, -1):
-                total = fma(-self.lower[j, k], out[j], total)
-            out[k] = total
-
-    def estimate_into(self, theta: Lane) -> None:
-        self._check(theta)
-        self.backward(self.lower[len(self.solved)], theta)
-
-    def _check(self, x: Lane) -> None:
-        if len(x) != len(self.solved):
-            raise ValueError("a vector's length differs from the dimension of its regression")
 
 
 class Ridge(Factor):
@@ -145,7 +63,7 @@ class Ridge(Factor):
         """
         if any_lane((factor <= 0.0) | (factor > 1.0) | (factor != factor)):
             raise ValueError("factor must be above 0 and at most 1")
-        self._discount(factor)
+        self.discount(factor)
         self.log_det = 0.0  # taken afresh, as a sum of gains and losses would drift
         for j in range(len(self.solved)):
             self.log_det -= positive_log(min(self.ridge * self.inverse_diagonal[j], 1.0))
@@ -158,6 +76,26 @@ class Ridge(Factor):
             for k in range(len(self.solved)):
                 self.solved[k] = 1.0 if k == j else 0.0
             self._observe(self.solved, 0.0, (1.0 - factor) * self.ridge, True)
+        self.surprise = 0.0
+        for j in range(len(self.solved)):
+            self.solved[j] = self.gain[j] = 0.0
+
+    @compiled_as(_discount)
+    def discount(self, factor: Lane) -> None:
+        """`forget`, but for `log_det`. QR of the square roots never forms V̄, so it is as exact."""
+        d = len(self.solved)
+        roots = np.zeros((2 * d, d + 1))
+        roots[:d] = self.lower.T
+        roots.flat[: d * (d + 1) : d + 2] = 1.0
+        roots[:d] *= np.sqrt(factor / self.inverse_diagonal)[:, None]
+        roots.flat[d * (d + 1) :: d + 2] = sqrt((1.0 - factor) * self.ridge)
+        upper = np.linalg.qr(roots, mode="r")
+        pivots = upper.diagonal()[:d]
+        self.lower[:] = upper[:d].T / pivots
+        self.lower.flat[: d * d : d + 1] = 0.0
+        self.inverse_diagonal[:] = 1.0 / (pivots * pivots)
+        self.loss = factor * self.loss + upper[d, d] ** 2
+        self.surprise = self.solved[:] = self.gain[:] = 0.0
 
     def predict(self, x: Lane) -> tuple[Lane, Lane]:
         """⟨θ̂, x⟩, and the variance factor xᵀV̄⁻¹x."""
@@ -175,6 +113,8 @@ class Ridge(Factor):
     @compiled_as(_estimate)
     def estimate(self) -> Lane:
         """θ̂, as a new array of shape (d,)."""
+        if self.lower.ndim == 2:
+            return self._estimate()
         return np.linalg.solve(self._unit_lower().mT, self.lower[..., -1, :, None])[..., 0]
 
     @property
@@ -189,8 +129,7 @@ class Ridge(Factor):
         self.draw_into(theta, scale, random)
         return theta
 
-    def squared_distance(self, theta: Lane) -> Lane:
-        """‖θ̂ − θ‖² in V̄."""
+    def _squared_distance(self, theta: Lane) -> Lane:
         self._check(theta)
         d, total = len(self.solved), 0.0
         for k in range(d):
@@ -199,6 +138,13 @@ class Ridge(Factor):
                 difference = fma(self.lower[j, k], theta[j], difference)
             total += difference * difference / self.inverse_diagonal[k]
         return total
+
+    @compiled_as(_squared_distance)
+    def squared_distance(self, theta: Lane) -> Lane:
+        """‖θ̂ − θ‖² in V̄."""
+        self._check(theta)
+        difference = theta - self.lower[-1] + np.dot(theta, self.lower[:-1])
+        return difference.dot(difference / self.inverse_diagonal)
 
     def extreme_into(self, theta: Lane, x: Lane, radius: Lane) -> None:
         """The θ within `radius` of θ̂ that maximises ⟨θ, x⟩."""

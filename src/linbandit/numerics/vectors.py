@@ -1,21 +1,30 @@
 """Small operations on vectors, as steps."""
 
-from linbandit.jit import Lane, fma, sqrt, step, where
+import numpy as np
+
+from linbandit.jit import Lane, compiled_as, fma, sqrt, step, where
+
+
+def _dot(x: Lane, y: Lane) -> Lane:
+    if len(x) != len(y):
+        raise ValueError("dot needs two vectors of one length")
+    total = float(x[0]) * y[0]
+    for j in range(1, len(x)):
+        total = fma(x[j], y[j], total)
+    return total
 
 
 @step
+@compiled_as(_dot)
 def dot(x: Lane, y: Lane) -> Lane:
     """⟨x, y⟩, for two vectors of one length.
 
-    >>> print(lb.dot(np.array([1.0, 2.0]), np.array([3.0, 4.0])))
+    >>> print(lb.dot([1, 2], [3, 4]))
     11.0
     """
     if len(x) != len(y):
         raise ValueError("dot needs two vectors of one length")
-    total = x[0] * y[0]
-    for j in range(1, len(x)):
-        total = fma(x[j], y[j], total)
-    return total
+    return np.asarray(x, float).dot(y)
 
 
 @step
@@ -51,3 +60,16 @@ def normalise(x: Lane) -> None:
     scale = 1.0 / sqrt(dot(x, x))
     for j in range(len(x)):
         x[j] *= scale
+
+
+def _fma_into(out: Lane, factor: Lane, x: Lane, y: Lane) -> Lane:
+    for j in range(len(out)):
+        out[j] = fma(factor, x[j], y[j])
+    return out
+
+
+@step
+@compiled_as(_fma_into)
+def fma_into(out: Lane, factor: Lane, x: Lane, y: Lane) -> Lane:
+    """Fill `out` with factor·x + y, and return it."""
+    return np.add(factor * x, y, out)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from linbandit import Policy, log, sqrt, where
-from linbandit.kit import Declaration, Kind, Lane, Problem
+from linbandit.kit import Declaration, Kind, Lane, Problem, compiled_as
 
 
 class UCB1(Policy):
@@ -34,12 +34,19 @@ class UCB1(Policy):
         """Each arm's mean reward, or 0 before its first pull."""
         return self.totals / np.maximum(self.pulls, 1)
 
-    def upper_bounds(self, t: int, actions: Lane) -> Lane:
+    def _upper_bounds(self, t: int, actions: Lane) -> Lane:
         level = 2.0 * log(self.plays_so_far)
         for a in range(len(self.upper)):
             pulls = self.pulls[a]
             bound = self.totals[a] / pulls + sqrt(level / pulls)
             self.upper[a] = where(pulls > 0.0, bound, math.inf)
+        return self.upper
+
+    @compiled_as(_upper_bounds)
+    def upper_bounds(self, t: int, actions: Lane) -> Lane:
+        pulls = self.pulls
+        np.add(self.totals / pulls, np.sqrt(2.0 * log(self.plays_so_far) / pulls), self.upper)
+        self.upper[pulls == 0.0] = math.inf
         return self.upper
 
     def select(self, t: int, actions: Lane) -> Lane:

@@ -11,6 +11,7 @@ from linbandit.kit import (
     Kind,
     Lane,
     Problem,
+    compiled_as,
     fma,
     positive_log,
     step,
@@ -111,11 +112,16 @@ class GrowingBounds(LastingBounds):
         self.level = LEVELS[policy.width]
         self.means, self.scales = np.full(arms, math.inf), np.zeros(arms)
 
-    def at(self, t: int) -> Lane:
+    def _at(self, t: int) -> Lane:
         level = self.level(max(float(t), 2.0), self.log_confidence)
         for a in range(len(self.upper)):
             self.upper[a] = fma(level, self.scales[a], self.means[a])
         return self.upper
+
+    @compiled_as(_at)
+    def at(self, t: int) -> Lane:
+        level = self.level(max(float(t), 2.0), self.log_confidence)
+        return np.add(level * self.scales, self.means, self.upper)
 
     def update(self, arm: Lane, mean: Lane, pulls: Lane) -> None:
         self.means[arm], self.scales[arm] = mean, self.noise / sqrt(pulls)
