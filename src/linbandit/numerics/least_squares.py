@@ -10,6 +10,7 @@ from linbandit.support import validation
 from linbandit.support.marks import broadcasts
 
 RANK_TOLERANCE = 1e-9  # a residual this small, relative to its feature, is rounding
+NEGLIGIBLE_WEIGHT = 1e-100  # counts as 0, since dividing by less could overflow
 
 
 class Ridge(Factor):
@@ -57,12 +58,12 @@ class Ridge(Factor):
         return growth
 
     def forget(self, factor: Lane) -> None:
-        """Multiply the weight of all observations so far by `factor`, in (0, 1]. It costs O(d³).
+        """Multiply the weight of all observations so far by `factor`, from 0 to 1. It costs O(d³).
 
-        The ridge term stays whole: V̄ becomes factor·V̄ + (1 − factor)·λI.
+        The ridge term stays whole: V̄ becomes factor·V̄ + (1 − factor)·λI. So 0 starts afresh.
         """
-        if any_lane((factor <= 0.0) | (factor > 1.0) | (factor != factor)):
-            raise ValueError("factor must be above 0 and at most 1")
+        if any_lane((factor < 0.0) | (factor > 1.0) | (factor != factor)):
+            raise ValueError("factor must be from 0 to 1")
         self.discount(factor)
         self.log_det = 0.0  # taken afresh, as a sum of gains and losses would drift
         for j in range(len(self.solved)):
@@ -70,12 +71,16 @@ class Ridge(Factor):
 
     def _discount(self, factor: Lane) -> None:
         self.loss *= factor
+        is_wiped = factor < NEGLIGIBLE_WEIGHT
         for j in range(len(self.solved)):
-            self.inverse_diagonal[j] /= factor
+            kept = self.inverse_diagonal[j] / max(factor, NEGLIGIBLE_WEIGHT)
+            self.inverse_diagonal[j] = where(is_wiped, 1.0 / self.ridge, kept)
+            for i in range(j + 1, len(self.lower)):
+                self.lower[i, j] = where(is_wiped, 0.0, self.lower[i, j])
         for j in range(len(self.solved)):  # the ridge term is a response of 0 to each basis vector
             for k in range(len(self.solved)):
                 self.solved[k] = 1.0 if k == j else 0.0
-            self._observe(self.solved, 0.0, (1.0 - factor) * self.ridge, True)
+            self._observe(self.solved, 0.0, (1.0 - factor) * self.ridge, factor >= NEGLIGIBLE_WEIGHT)
         self.surprise = 0.0
         for j in range(len(self.solved)):
             self.solved[j] = self.gain[j] = 0.0
@@ -89,7 +94,7 @@ class Ridge(Factor):
         roots.flat[: d * (d + 1) : d + 2] = 1.0
         roots[:d] *= np.sqrt(factor / self.inverse_diagonal)[:, None]
         roots.flat[d * (d + 1) :: d + 2] = sqrt((1.0 - factor) * self.ridge)
-        upper = np.linalg.qr(roots, mode="r")
+        upper: Lane = np.linalg.qr(roots, mode="r")
         pivots = upper.diagonal()[:d]
         self.lower[:] = upper[:d].T / pivots
         self.lower.flat[: d * d : d + 1] = 0.0
