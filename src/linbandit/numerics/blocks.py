@@ -3,7 +3,6 @@
 import numpy as np
 
 FIRST_SIZE, MOST_SIZE = 32, 8192  # blocks grow, so that a short run wastes little
-_ANY_SEED = np.random.SeedSequence(0)
 
 
 class Block:
@@ -19,7 +18,7 @@ class Block:
         self._normals: list[np.ndarray | None] = [None, None]
 
     def _generator(self) -> np.random.SFC64:
-        generator = np.random.SFC64(_ANY_SEED)
+        generator = np.random.SFC64(0)
         generator.state = generator.state | {"state": {"state": self._first}}
         return generator
 
