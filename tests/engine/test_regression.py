@@ -10,7 +10,8 @@ from engine_tools import batch_of
 import linbandit as lb
 from linbandit.core.probe import Probe
 from linbandit.jit import Component
-from linbandit.numerics.least_squares import LeastSquares, design_matrices, estimates
+from linbandit.kit import read
+from linbandit.numerics.least_squares import LeastSquares
 
 DIMENSIONS = [1, 2, 3, 8, 20]
 exact = np.vectorize(Fraction, otypes=[object])
@@ -28,7 +29,7 @@ class Fits(Component):
 
     def run(self, first, last):
         for i in range(first - 1, last):
-            self.ridge.update(self.rows[i], self.responses[i], self.counts[i] > 0.0)
+            self.ridge.update(self.rows[i], self.responses[i], counts=self.counts[i] > 0.0)
             self.plain.update(self.rows[i], self.responses[i], self.counts[i] > 0.0)
         self.ridge.estimate_into(self.estimate)
         self.ridge.extreme_into(self.extreme, self.query, 1.7)
@@ -64,12 +65,74 @@ def test_ridge(d, ridge):
         }
         for name, values in expected.items():
             np.testing.assert_allclose(batch.read(fits, name), values, rtol=1e-8, atol=1e-9)
-        lower, inverse_diagonal, log_det = (
-            batch.read(fits.ridge, name) for name in ("lower", "inverse_diagonal", "log_det")
-        )
+        log_det = batch.read(fits.ridge, "log_det")
         np.testing.assert_allclose(log_det, np.linalg.slogdet(V / ridge)[1], atol=1e-9)
-        np.testing.assert_allclose(design_matrices(lower, inverse_diagonal), V, atol=1e-11)
-        np.testing.assert_allclose(estimates(lower), estimate, atol=1e-9)
+        np.testing.assert_allclose(read(batch, fits, "ridge.design"), V, atol=1e-11)
+        np.testing.assert_allclose(read(batch, fits, "ridge.estimate"), estimate, atol=1e-9)
+
+
+class Forgetful(Component):
+    """Round t forgets by `factors[t − 1]`, and then observes row t with its weight."""
+
+    def __init__(self, observations, d):
+        self.rows, self.responses = np.zeros((observations, d)), np.zeros(observations)
+        self.weights, self.factors = np.zeros(observations), np.zeros(observations)
+        self.fit, self.change, self.squares = lb.Ridge(d, ridge=0.6), np.zeros(d), 0.0
+
+    def run(self, first, last):
+        for i in range(first - 1, last):
+            before = self.fit.estimate
+            self.fit.forget(self.factors[i])
+            self.fit.update(self.rows[i], self.responses[i], weight=self.weights[i])
+            self.change[:] = self.fit.estimate - before
+        self.squares = self.fit.residual_sum_of_squares
+
+
+@pytest.mark.parametrize("d", [1, 5])
+@pytest.mark.parametrize("debug", [False, True])
+def test_weights_forgetting_and_residuals(d, debug):
+    rng, root = np.random.default_rng(d), Forgetful(30, d)
+    X, y = rng.normal(size=(9, 30, d)), rng.normal(size=(9, 30))
+    given = rng.choice([0, 0.3, 1, 40], (9, 30))
+    factors = rng.choice([0, 1e-200, 1e-9, 0.5, 0.99, 0.99, 1, 1], (9, 30))
+    batch = batch_of(root, 9, debug=debug, rows=X, responses=y, weights=given, factors=factors)
+    weights, estimate = np.zeros((9, 30)), np.zeros((9, d))
+    for i in range(30):
+        batch.run(i + 1, i + 1)
+        weights *= factors[:, i, None]
+        weights[:, i] = given[:, i]
+        weighted = X.mT * weights[:, None]
+        V = 0.6 * np.eye(d) + weighted @ X
+        before, estimate = estimate, np.linalg.solve(V, weighted @ y[..., None])[..., 0]
+        expected = {
+            "fit.design": V,
+            "fit.estimate": estimate,
+            "fit.log_det": np.linalg.slogdet(V / 0.6)[1],
+            "change": estimate - before,
+            "squares": np.vecdot(weights, (y - np.vecdot(X, estimate[:, None])) ** 2),
+        }
+        for path, values in expected.items():
+            np.testing.assert_allclose(read(batch, root, path), values, rtol=1e-9, atol=1e-10)
+
+
+def test_draws_by_a_numpy_generator_follow_the_posterior():
+    fit, rng = lb.Ridge(2), np.random.default_rng(0)
+    fit.update([1, 2], 3, weight=2)
+    V = np.array([[3, 4], [4, 9]])
+    draws = np.array([fit.draw(rng, scale=0.5) for _ in range(4000)])
+    standard = (draws - np.linalg.solve(V, [6, 12])) @ np.linalg.cholesky(V) / 0.5
+    np.testing.assert_allclose(standard.mean(axis=0), 0, atol=0.07)
+    np.testing.assert_allclose(np.cov(standard.T), np.eye(2), atol=0.1)
+
+
+@pytest.mark.parametrize("bad", [-0.1, math.nan, math.inf])
+def test_bad_weights_and_factors_change_nothing(bad):
+    fit = lb.Ridge(1)
+    with pytest.raises(ValueError, match="weight"):
+        fit.update([1], 1, weight=bad)
+    with pytest.raises(ValueError, match="factor"):
+        fit.forget(bad)
+    assert fit.design.tolist() == [[1]]
 
 
 def design(kind, shape, rng):
@@ -133,9 +196,9 @@ class Totals(Probe):
         self.pulls[arm] += 1.0
 
     def columns(self, batch, policy, environment):
-        (fit,) = policy.model.all_fits()
+        fit = policy.model.fit
         arrays = {name: batch.read(self, name) for name in ("pulls", "high", "low")}
-        arrays["estimate"] = estimates(batch.read(fit, "lower"))
+        arrays["estimate"] = read(batch, fit, "estimate")
         arrays |= {name: batch.read(policy.model, name) for name in ("means", "variances")}
         columns = {name: np.fromiter(values, dtype=object) for name, values in arrays.items()}
         return columns | {"log_det": batch.read(fit, "log_det")}

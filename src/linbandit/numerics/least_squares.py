@@ -45,8 +45,8 @@ class Ridge(Factor):
         Returns the factor by which det V̄ has grown.
         """
         self._check(x)
-        if any_lane(counts & ((weight < 0.0) | (weight != weight))):
-            raise ValueError("weight must be at least 0")
+        if any_lane(counts & ((weight < 0.0) | (weight > validation.LARGEST) | (weight != weight))):
+            raise ValueError("weight must be finite, and at least 0")
         growth = self._observe(x, y, weight, counts)
         self.log_det += positive_log(growth)
         return growth
@@ -80,7 +80,9 @@ class Ridge(Factor):
         for j in range(len(self.solved)):  # the ridge term is a response of 0 to each basis vector
             for k in range(len(self.solved)):
                 self.solved[k] = 1.0 if k == j else 0.0
-            self._observe(self.solved, 0.0, (1.0 - factor) * self.ridge, factor >= NEGLIGIBLE_WEIGHT)
+            self._observe(
+                self.solved, 0.0, (1.0 - factor) * self.ridge, factor >= NEGLIGIBLE_WEIGHT
+            )
         self.surprise = 0.0
         for j in range(len(self.solved)):
             self.solved[j] = self.gain[j] = 0.0
