@@ -62,15 +62,33 @@ def test_a_subclass_that_learns_for_itself_may_need_the_index():
 
     class Restated(Learner):
         def declare(self):
-            return super().declare()
+            return super().declare().but(by_vector=True)
 
-    policies = [lb.LinUCB(), Chooser(), Restated(), Learner(), lb.LinUCB(per_arm=True), First()]
-    assert [kit.declaration_of(each).by_vector for each in policies] == [True] * 3 + [False] * 3
+    class Silent(Learner):
+        def declare(self):
+            return super().declare().but(estimate=None)
+
+    class Again(Restated):
+        def update(self, actions, arm, reward):
+            pass
+
+    for policy in (lb.LinUCB(), lb.OFUL(**SETTINGS), lb.Uniform(), Chooser(), Restated()):
+        assert kit.declaration_of(policy).by_vector
+    for policy in (Learner(), Silent(), Again(), lb.LinUCB(per_arm=True), First()):
+        assert not kit.declaration_of(policy).by_vector
+
+
+def test_a_subclass_that_borrows_only_the_parameters():
+    steps = {name: getattr(First, name) for name in ("start", "select", "update")}
+    assert play(type("Mine", (lb.OFUL,), steps)(**SETTINGS), "arms").updates.isna().all()
 
 
 def test_a_users_own_names_declare_nothing():
     class Mine(First):
         radius: float = 2.0
+
+        def confidence_radius(self):
+            return self.radius
 
         def start(self, problem):
             self.estimate, self.model, self.upper_bounds = np.ones(2), lb.Ridge(2), np.ones(2)

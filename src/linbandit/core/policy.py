@@ -1,6 +1,7 @@
 """What every policy is, and what it may declare to the engine, agents, audits and probes."""
 
 import dataclasses
+import inspect
 import math
 from typing import Any, ClassVar
 
@@ -115,14 +116,26 @@ def declaration_of(policy: Policy) -> Declaration:
     cls, declared = type(policy), policy.declare()
     validation.instance(f"what {cls.__name__}.declare returns", declared, Declaration)
 
-    def has(step: str) -> bool:  # not where an attribute of the same name hides it
-        is_step = definer(cls, step) is not Policy and callable(getattr(cls, step))
-        return is_step and step not in vars(policy)
+    def has(step: str, *arguments: str) -> bool:
+        """The names were free in 1.0, so an attribute or a method of another form is no step."""
+        method = getattr(policy, step)
+        if definer(cls, step) is Policy or not inspect.ismethod(method):
+            return False
+        try:
+            inspect.signature(method).bind(*arguments)
+        except TypeError:
+            return False
+        return True
 
+    # A subclass may use the index in its own `update`, and set up other state in its own `start`.
+    if overrides(cls, "update", since="declare"):
+        declared = declared.but(by_vector=False)
+    if overrides(cls, "start", since="declare") and "random" in vars(policy):  # it has started
+        paths = {"estimate": declared.estimate, "solves": declared.solves}
+        gone = [k for k, path in paths.items() if path and not hasattr(policy, path.split(".")[0])]
+        declared = declared.but(**dict.fromkeys(gone))
     return declared.but(
-        # A subclass's own `update` may use the index, whatever its base declared.
-        by_vector=declared.by_vector and not overrides(cls, "update", since="declare"),
-        has_upper_bounds=has("upper_bounds"),
-        has_radius=has("confidence_radius"),
-        has_confidence_set=has("confidence_radius") and has("confidence_distance"),
+        has_upper_bounds=has("upper_bounds", "t", "actions"),
+        has_radius=has("confidence_radius", "t"),
+        has_confidence_set=has("confidence_radius", "t") and has("confidence_distance", "theta"),
     )

@@ -26,7 +26,8 @@ class LinearPolicy(Policy):
         self.ridge = validation.positive("ridge", self.ridge)
 
     def declare(self) -> Declaration:
-        return super().declare().but(estimate="model.estimate", by_vector=True)
+        by_vector = type(self).update is LinearPolicy.update
+        return super().declare().but(estimate="model.estimate", by_vector=by_vector)
 
     def start(self, problem: Problem) -> None:
         self.model = model_for(problem, self.ridge)

@@ -27,7 +27,7 @@ class LinUCB(LinearPolicy):
             vars(self)["plays"] = self.plays - {Kind.BALL}  # which has no arms
 
     def declare(self) -> Declaration:
-        return super().declare().but(by_vector=not self.per_arm)
+        return super().declare().but(by_vector=False) if self.per_arm else super().declare()
 
     def start(self, problem: Problem) -> None:
         self.model = model_for(problem, self.ridge, per_arm=self.per_arm)

@@ -65,7 +65,8 @@ class OFUL(LinearPolicy):
             self.action_bound = validation.positive("action_bound", self.action_bound)
 
     def declare(self) -> Declaration:
-        return super().declare().but(solves="updates", action_bound=self.action_bound, growth=0.0)
+        declared = super().declare().but(by_vector=type(self).update is OFUL.update)
+        return declared.but(solves="updates", action_bound=self.action_bound, growth=0.0)
 
     def start(self, problem: Problem) -> None:
         check_action_bound(self, problem.action_bound or 0.0)

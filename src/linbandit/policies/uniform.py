@@ -14,7 +14,7 @@ class Uniform(Policy):
     """
 
     def declare(self) -> Declaration:
-        return super().declare().but(by_vector=True)
+        return super().declare().but(by_vector=type(self).update is Policy.update)
 
     def select(self, t: int, actions: Lane) -> Lane:
         return self.random.integer(len(actions))
