@@ -56,6 +56,13 @@ def call(name, **changes):
         ("lemma2", {}, math.exp(-9 / 2000)),
         ("lemma4", {}, (4 / 3 + 1 / math.log(4)) / 4),
         ("theorem1_slope", {}, 24 * (4 / 3 + 1 / math.log(4)) * 4096 * 0.25 * 4 * 2 * 9 * 100),
+        (
+            "theorem1_pulls",
+            {},
+            48 * (math.sqrt(2) + math.sqrt(math.pi) / math.log(4)) * 64 * math.sqrt(2 * 9) * 10,
+        ),
+        ("startup_pulls", {}, 31),
+        ("startup_pulls", {"d": 40}, 41),
         ("theorem2", {}, sum(1 / (t - 1 + math.pi**2) for t in range(2, 101)) / 16),
         ("theorem2", {"n": 1}, 0),
         ("theorem2", {"noise": 0}, 0),
@@ -91,6 +98,23 @@ def test_proposition2_sums_over_the_policys_own_schedule():
     pulls, eigenvalue = call("proposition2")
     assert pulls - common == pytest.approx(math.exp(-1000 / 16 / 128))
     assert eigenvalue - common == pytest.approx(12 * math.exp(-10 / (128 * 16 * 9)))
+
+
+def test_proposition2_at_its_counterexample():
+    settings = {"t": 10**6, "q": 0.001, "noise": 1e12, "d": 1, "r": 1, "margin": 0.25}
+    settings |= {"eigenvalue": 1 / 3, "mass": 0.375}
+    # 10⁶ terms, doubled; in each only the prefactor is left, at T of about 11,500.
+    by_hand = 2e6 * math.sqrt(2 / math.pi * 2 * 11_500) * 32 / 1e12
+    assert call("proposition2", **settings)[0] == pytest.approx(by_hand, rel=0.01)
+    assert call("proposition2", **settings, corrected=True)[0] > 1
+
+
+@pytest.mark.parametrize("d", [1, 5, 3000, 10**6])
+@pytest.mark.parametrize("q", [1 / 256, 1e-3, 1e-6])
+def test_the_count_of_forced_pulls_that_the_repaired_remark_rests_on(q, d):
+    first = 8 * gz.startup_pulls(q=q, d=d) + 1
+    for t in (first, 3 * first, first**2):
+        assert gz.forced_pulls(t=t // 2 - 1, q=q, d=d, corrected=True)[0] >= math.log(t) / (2 * q)
 
 
 @pytest.mark.parametrize("name", gz.__all__)

@@ -8,9 +8,9 @@ import pytest
 from scipy import stats
 
 import linbandit as lb
-from linbandit.papers.gz import design, proposition1, table1, theorem2
+from linbandit.papers.gz import design, simulation, theorem2
 from linbandit.papers.gz.probes import Estimates
-from linbandit.policies.forced_sampling import Schedule, startup_pulls
+from linbandit.policies.forced_sampling import startup_pulls
 
 
 @pytest.mark.parametrize(("d", "margin"), [(1, 0.25), (2, 1.0), (3, 0.0), (6, 0.25), (12, 1.0)])
@@ -21,11 +21,25 @@ def test_moments_match_sampling(d, margin):
     assert design.moments_beyond(d, margin) == pytest.approx(beyond.T @ beyond / len(z), abs=3e-3)
 
 
+@pytest.mark.parametrize("d", [2, 3, 12])
+def test_boundary_moments_match_sampling(d):
+    free = np.random.default_rng(0).uniform(-1, 1, (400_000, d - 1))
+    z = np.c_[np.ones(len(free)), free, -free.sum(axis=1)]
+    z = z[abs(z[:, -1]) <= 1]
+    assert design.boundary_moments(d) == pytest.approx(z.T @ z / len(z), abs=6e-3)
+
+
+def test_the_pulls_constant_refuses_a_dimension_that_its_grid_cannot_resolve():
+    with pytest.raises(ValueError, match="too coarse for d = 6"):
+        design.pulls_constant(6, 1.0)
+
+
 def test_constants_that_have_a_closed_form():
     assert design.mean_gap(2) == pytest.approx(math.sqrt(2) / 3)
     assert design.boundary_density(2) == pytest.approx(math.sqrt(0.5))
-    assert design.limits(1, 0.5) == pytest.approx((1, 2 * math.sqrt(2 / math.pi)))
-    assert design.limits(2, 1.0)[0] == pytest.approx(5 * math.sqrt(2), rel=1e-5)
+    assert design.regret_constant(1, 0.5) == pytest.approx(1)
+    assert design.pulls_constant(1, 0.5) == pytest.approx(2 * math.sqrt(2 / math.pi))
+    assert design.regret_constant(2, 1.0) == pytest.approx(5 * math.sqrt(2))
     assert design.diversity(1, 1.0) == 0
 
 
@@ -43,22 +57,21 @@ def test_the_probe_splits_regret_and_its_control_variate_has_mean_sigma_squared(
 
 def test_slopes_are_least_squares_slopes():
     regrets = np.random.default_rng(0).random((3, len(design.HORIZONS)))
+    curves = pd.DataFrame(regrets, columns=design.HORIZONS)
     expected = np.polyfit(np.log(design.HORIZONS), regrets.T, 1)[0]
-    assert table1.slopes(pd.DataFrame(regrets, columns=design.HORIZONS)) == pytest.approx(expected)
+    assert simulation.slopes(curves) == pytest.approx(expected)
+
+
+def test_the_runs_parts_average_to_the_regressions_standard_error():
+    curves = pd.DataFrame(np.random.default_rng(0).random((5, 8)), columns=design.HORIZONS)
+    expected = stats.linregress(np.log(design.HORIZONS), curves.mean()).stderr
+    assert simulation.deviations(curves).mean() == pytest.approx(expected)
 
 
 def test_the_start_ups_that_the_note_on_table1_quotes():
     rounds = [2 * startup_pulls(design.printed_q(d), d) for d in (8, 12)]
     assert rounds == [624, 1632]
     assert np.searchsorted(design.HORIZONS, rounds).tolist() == [2, 5]
-
-
-def test_proposition1_is_tried_in_rounds_that_are_not_forced():
-    startup = startup_pulls(proposition1.Q, 1)
-    schedule = Schedule(proposition1.Q, startup, 2)
-    assert startup == 7602
-    assert schedule.turn(2 * startup + 1) < 0
-    assert schedule.turn(2 * startup + 2) < 0
 
 
 def test_the_hard_instances_follow_the_prior():

@@ -1,6 +1,6 @@
 """Goldenshluger and Zeevi (2013), statement by statement."""
 
-from linbandit.checks.claim import Paper
+from linbandit.checks import Paper
 
 PAPER = Paper(
     title="Goldenshluger and Zeevi (2013)",
@@ -10,12 +10,13 @@ PAPER = Paper(
     ),
     summary=(
         "The main messages reproduce: regret grows like ln n, inferior pulls like √n, and no "
-        "policy that we tried beats the lower bound. Algorithm 1 as printed does not give Table 1 "
-        "for d ≥ 8: its start-up of forced pulls outlasts the table's first horizons and inflates "
-        "the slopes. With a short start-up all six slopes fit. The count of forced pulls in (6) "
-        "and Proposition 1 need small repairs, and the paper's simulation lies outside the "
-        "hypotheses of Theorem 1."
+        "policy that we tried beats the lower bound. Algorithm 1 as printed misses Table 1 for "
+        "d ≥ 8, where its start-up outlasts the first horizons. Shorter start-ups, which we "
+        "fitted, give the slopes but not their standard deviations. The count in (6), "
+        "Propositions 1 and 2 and a remark need repairs that change no rate."
     ),
+    order=2,
+    figure="gz-table1-published",
     modules=[
         "schedule",
         "assumptions",
@@ -23,10 +24,14 @@ PAPER = Paper(
         "rates",
         "theorem2",
         "table1",
+        "figure1",
+        "dimension",
         "paper_settings",
         "proposition1",
-        "information",
+        "proposition2",
+        "proposition3",
         "extensions",
+        "margin",
         "lemmas",
     ],
 )

@@ -10,34 +10,34 @@ from typing import Any
 
 import numpy as np
 
-from linbandit.environments.linear_response import LinearResponse
+from linbandit import LinearResponse
 
 DIMENSIONS = (2, 4, 6, 8, 10, 12)
 HORIZONS = tuple(250 * k for k in (1, 2, 3, 4, 6, 12, 20, 30))
 H = 1.0
 EIGENVALUE = 1 / 3  # λ of (A1): E[ZZᵀ] is diag(1, 1/3, …, 1/3)
 SETTINGS = (
-    "X uniform on [−1, 1]ᵈ, β₁ = 0, β₂ = (0, ±1, …, ±1)/√d with fresh signs in each run, h = 1, "
+    "X uniform on [−1, 1]ᵈ, β₁ = 0, β₂ = (0, ±1, …, ±1)/√d with fresh signs in each run, and "
     "q = min(0.1, 1/d²)."
 )
-_BOUNDARY_POINTS = 10**6
+_BOUNDARY_POINTS, _LEAST_STEPS = 10**6, 30
 
 
 def printed_q(d: int) -> float:
     return min(0.1, d**-2)
 
 
-def _betas(signs: np.ndarray) -> np.ndarray:
+def betas(signs: np.ndarray) -> np.ndarray:
     return np.array([np.zeros(len(signs) + 1), [0, *signs / math.sqrt(len(signs))]])
 
 
 def with_random_signs(d: int, noise: float) -> LinearResponse:
-    return LinearResponse(betas=lambda rng: _betas(2.0 * rng.integers(2, size=d) - 1), noise=noise)
+    return LinearResponse(betas=lambda rng: betas(2.0 * rng.integers(2, size=d) - 1), noise=noise)
 
 
-def with_plus_signs(d: int, noise: float, **options: Any) -> LinearResponse:
+def with_plus_signs(d: int, noise: float) -> LinearResponse:
     """Regret has the same law as with random signs."""
-    return LinearResponse(betas=_betas(np.ones(d)), noise=noise, **options)
+    return LinearResponse(betas=betas(np.ones(d)), noise=noise)
 
 
 def _sum_of(count: int) -> Any:
@@ -47,6 +47,7 @@ def _sum_of(count: int) -> Any:
     return stats.irwinhall(count, loc=-count, scale=2)
 
 
+@cache
 def boundary_density(d: int) -> float:
     """f(0), where the density of g is largest. So (A2) holds with L = 2·f(0)."""
     return math.sqrt(d) * float(_sum_of(d).pdf(0))
@@ -83,6 +84,16 @@ def diversity(d: int, margin: float) -> float:
     return float(np.linalg.eigvalsh(moments_beyond(d, margin))[0])
 
 
+def mass(d: int, margin: float) -> float:
+    """p* of (13)."""
+    return float(moments_beyond(d, margin)[0, 0])
+
+
+def class_constants(d: int, margin: float) -> dict[str, Any]:
+    """d, L and λ*, by the names that the bounds give them."""
+    return {"d": d, "margin_slope": 2 * boundary_density(d), "diversity": diversity(d, margin)}
+
+
 def mean_gap(d: int) -> float:
     """E|g|: the expected cost of forcing each arm once."""
     return 2 * math.sqrt(d) * float(moments_beyond(d, 0.0)[0, 1])
@@ -94,29 +105,39 @@ def side_moments(d: int) -> np.ndarray:
     return np.array([np.diag([1] + d * [EIGENVALUE]) - upper, upper])
 
 
-def _boundary(d: int) -> np.ndarray:
-    """A regular grid of the Z with g = 0."""
-    steps = round(_BOUNDARY_POINTS ** (1 / max(d - 1, 2)))
-    free = (2 * np.indices((steps,) * (d - 1)).reshape(d - 1, steps ** (d - 1)) + 1) / steps - 1
-    z = np.vstack([np.ones(free.shape[1]), free, -free.sum(axis=0)])
-    return z[:, abs(z[-1]) <= 1].T
-
-
 @cache
 def boundary_moments(d: int) -> np.ndarray:
-    """E[ZZᵀ | g = 0]."""
-    z = _boundary(d)
-    return z.T @ z / len(z)
+    """E[ZZᵀ | g = 0]. The covariates sum to 0 there, so one variance fixes all covariances."""
+    moments = np.zeros((d + 1, d + 1))
+    moments[0, 0] = 1
+    if d > 1:
+        x, weights = _quadrature(-1, 1, knot=d - 1)
+        square = weights @ (x**2 * _sum_of(d - 1).pdf(-x)) / (2 * _sum_of(d).pdf(0))
+        moments[1:, 1:] = square * (d * np.eye(d) - 1) / (d - 1)
+    return moments
+
+
+def _gap_variance(d: int, noise: float) -> np.ndarray:
+    """At a z on the boundary the estimated gap errs by about N(0, v/t), with v = zᵀ·this·z.
+
+    This normal approximation is ours, not the paper's.
+    """
+    return noise**2 * np.linalg.inv(side_moments(d)).sum(axis=0)
+
+
+def regret_constant(d: int, noise: float) -> float:
+    """Unforced regret over ln n, as n grows: f(0)·E[v | g = 0]/2."""
+    return boundary_density(d) * float(np.trace(_gap_variance(d, noise) @ boundary_moments(d))) / 2
 
 
 @cache
-def limits(d: int, noise: float) -> tuple[float, float]:
-    """Unforced regret over ln n and unforced inferior pulls over √n, as n grows.
-
-    At the boundary the estimated gap errs by about N(0, v/t), with v = σ²·zᵀ(Q₊⁻¹ + Q₋⁻¹)z. This
-    normal approximation is ours, not the paper's.
-    """
-    z = _boundary(d)
-    v = noise**2 * ((z @ np.linalg.inv(side_moments(d)).sum(axis=0)) * z).sum(axis=1)
-    density = boundary_density(d)
-    return density * v.mean() / 2, 2 * density * math.sqrt(2 / math.pi) * np.sqrt(v).mean()
+def pulls_constant(d: int, noise: float) -> float:
+    """Unforced inferior pulls over √n, as n grows: 2·f(0)·√(2/π)·E[√v | g = 0]."""
+    steps = round(_BOUNDARY_POINTS ** (1 / max(d - 1, 2)))
+    if steps < _LEAST_STEPS:
+        raise ValueError(f"the grid on the boundary is too coarse for d = {d}; it serves up to 5")
+    free = (2 * np.indices((steps,) * (d - 1)).reshape(d - 1, steps ** (d - 1)) + 1) / steps - 1
+    z = np.vstack([np.ones(free.shape[1]), free, -free.sum(axis=0)])
+    z = z[:, abs(z[-1]) <= 1].T
+    v = ((z @ _gap_variance(d, noise)) * z).sum(axis=1)
+    return 2 * boundary_density(d) * math.sqrt(2 / math.pi) * float(np.sqrt(v).mean())

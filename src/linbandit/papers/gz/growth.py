@@ -1,36 +1,41 @@
 """Long runs, and how fast their totals grow over a decade."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 import pandas as pd
 
-from linbandit.checks.claim import Shard
-from linbandit.core.environment import Environment
-from linbandit.core.policy import Policy
-from linbandit.core.probe import Probe
-from linbandit.engine.simulation import simulate
-from linbandit.papers.gz.probes import Estimates
+import linbandit as lb
+from linbandit.checks import Shard
+
+from . import design
+from .probes import Estimates
 
 DECADE = math.log(10)
 FIRST_CHECKPOINT = 100
-QUICK_FACTOR = 10
+
+# Each total's clock, its predicted constant, and the power of the squared error that it follows.
+TOTALS: dict[str, tuple[Callable[..., np.ndarray], Callable[[int, float], float], float]] = {
+    "unforced_regret": (np.log, design.regret_constant, 1.0),
+    "unforced_inferior_pulls": (np.sqrt, design.pulls_constant, 0.5),
+}
 
 
 def long_runs(
     shard: Shard,
-    policies: Mapping[str, Policy],
-    environment: Environment,
+    policies: Mapping[str, lb.Policy],
+    environment: lb.Environment,
     *,
     horizon: int,
     per_decade: int = 1,
-    probe: Probe | None = None,
+    probe: lb.Probe | None = None,
 ) -> pd.DataFrame:
     """Runs with checkpoints evenly spaced in ln t, and the unforced rounds' totals."""
-    horizon //= QUICK_FACTOR if shard.quick else 1
+    if horizon % 1000:
+        raise ValueError(f"a horizon must be a multiple of 1,000, for whole decades, not {horizon}")
     steps = np.arange(round(per_decade * math.log10(horizon / FIRST_CHECKPOINT)) + 1)
-    runs = simulate(
+    runs = lb.simulate(
         policies,
         environment,
         horizon=horizon,
@@ -53,6 +58,25 @@ def decade_gain(totals: pd.DataFrame, back: int = 0) -> pd.Series:
     """What each of the `paths` adds in the last decade, or in the one `back` decades before."""
     end = totals.columns.max() // 10**back
     return totals[end] - totals[end // 10]
+
+
+def constant(totals: pd.DataFrame, total: str, back: int = 0) -> pd.Series:
+    """`decade_gain` for each unit of the total's clock."""
+    clock, end = TOTALS[total][0], totals.columns.max() / 10**back
+    return decade_gain(totals, back) / (clock(end) - clock(end / 10))
+
+
+def steadied(runs: pd.DataFrame, total: str) -> Iterator[tuple[str, float, pd.DataFrame]]:
+    """Each problem's name, predicted constant, and paths less a control variate of mean zero."""
+    from scipy.integrate import cumulative_trapezoid
+
+    clock, predict, power = TOTALS[total]
+    for name, group in runs.groupby("policy", sort=False):
+        noise = group.noise.iloc[0]
+        limit = predict(int(group.d.iloc[0]), noise)
+        luck = paths(group, "ideal_error") / noise**2 - 1
+        drift = cumulative_trapezoid(luck, clock(luck.columns), initial=0)
+        yield str(name), limit, paths(group, total) - limit * power * drift
 
 
 def exponent(totals: pd.DataFrame, decades: int = 1) -> tuple[float, float]:

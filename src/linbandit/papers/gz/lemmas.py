@@ -8,19 +8,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+import linbandit as lb
 from linbandit.bounds.gz import lemma1, lemma2, lemma4
-from linbandit.checks.claim import Claim, Evidence, Shard, experiment
-from linbandit.checks.rounding import brief
-from linbandit.core.probe import Probe
-from linbandit.core.problem import Problem
-from linbandit.engine.simulation import simulate
-from linbandit.jit import Batch, Lane, where
-from linbandit.papers.gz import design
-from linbandit.papers.gz.probes import Estimates
-from linbandit.policies.forced_sampling import ForcedSampling
+from linbandit.checks import Claim, Evidence, Shard, brief, experiment
+from linbandit.kit import Batch, Lane, Problem
 
-ROUNDS, NOISE = 400, 2.0
-LEVELS = NOISE * math.sqrt(ROUNDS) * np.array([0.5, 1, 1.5, 2])
+from . import design
+from .probes import Estimates
+
+LEVELS = (0.5, 1, 1.5, 2)  # of Lemma 2, over σ√t
+MOMENT_GRID: dict[str, tuple[Any, ...]] = {
+    "r": (0.5, 1, 2),
+    "the lower value over r": (-1, 0),
+    "the chance of r": (0.1, 0.5),
+    "n": (10, 100, 400),
+    "ϰ over r ∨ r²": (0.123, 0.317, 0.61),
+}
+ALPHAS, EXCESSES = np.geomspace(0.05, 20, 40), np.geomspace(1, 1e8, 100)  # α and 2z/α of Lemma 4
 
 
 def below(ratios: Any, what: str) -> Evidence:
@@ -39,8 +43,7 @@ def moment_tails(exponent_factor: int) -> Evidence:
     from scipy import stats
 
     ratios = []
-    grid = itertools.product((0.5, 1, 2), (-1, 0), (0.1, 0.5), (10, 100, 400), (0.123, 0.317, 0.61))
-    for r, low, p, n, share in grid:
+    for r, low, p, n, share in itertools.product(*MOMENT_GRID.values()):
         deviation, count = share * max(r, r**2), np.arange(n + 1)
         reach = max(r * (1 - low), r**2 * (1 - low**2))
         tail = stats.binom.pmf(count, n, p) @ (reach * abs(count / n - p) > deviation)
@@ -48,14 +51,17 @@ def moment_tails(exponent_factor: int) -> Evidence:
     return below(ratios, "probabilities")
 
 
-class Gambler(Probe):
+class Gambler(lb.Probe):
     """Sums of weighted noise. The `honest` weight is 1 until the sum passes its level, then 0.
 
     The `peeking` weight is the sign of the round's own noise.
     """
 
+    scale: float  # σ√t
+
     def start(self, problem: Problem, policy: Any) -> None:
-        self.levels, self.honest, self.peeking = LEVELS.copy(), np.zeros(len(LEVELS)), 0.0
+        self.levels = self.scale * np.array(LEVELS)
+        self.honest, self.peeking = np.zeros(len(LEVELS)), 0.0
 
     def observe(
         self, t: int, policy: Any, environment: Any, actions: Lane, arm: Lane, reward: Lane
@@ -63,39 +69,52 @@ class Gambler(Probe):
         noise = reward - environment.mean(actions, arm)
         self.peeking += abs(noise)
         for k in range(len(self.levels)):
-            self.honest[k] += where(self.honest[k] > self.levels[k], 0.0, noise)
+            self.honest[k] += lb.where(self.honest[k] > self.levels[k], 0.0, noise)
 
     def columns(self, batch: Batch, policy: Any, environment: Any) -> dict[str, np.ndarray]:
         """How many of the levels are passed."""
+        levels = self.scale * np.array(LEVELS)
         return {
-            "honest": (batch.read(self, "honest") > LEVELS).sum(axis=1),
-            "peeking": (batch.read(self, "peeking")[:, None] > LEVELS).sum(axis=1),
+            "honest": (batch.read(self, "honest") > levels).sum(axis=1),
+            "peeking": (batch.read(self, "peeking")[:, None] > levels).sum(axis=1),
         }
 
 
-@experiment(replications=4096, seconds=0.2)
+@experiment(
+    replications=4096, seconds=0.2, chosen={"gz_lemma2_noise": 2.0, "gz_lemma2_horizon": 400}
+)
 def gambles(shard: Shard) -> pd.DataFrame:
-    policy, problem = ForcedSampling(q=0.1, h=design.H), design.with_plus_signs(1, NOISE)
-    return simulate(
-        policy, problem, horizon=ROUNDS, checkpoints=[ROUNDS], probe=Gambler(), **shard.arguments
+    noise, horizon = shard.settings["gz_lemma2_noise"], shard.settings["gz_lemma2_horizon"]
+    return lb.simulate(
+        lb.ForcedSampling(q=0.1, h=design.H),
+        design.with_plus_signs(1, noise),
+        horizon=horizon,
+        checkpoints=[horizon],
+        probe=Gambler(scale=noise * math.sqrt(horizon)),
+        **shard.arguments,
     )
 
 
 def crossings(passed: pd.Series) -> Evidence:
-    bounds = [lemma2(level=level, t=ROUNDS, noise=NOISE) for level in LEVELS]
+    bounds = [lemma2(level=level, t=1, noise=1) for level in LEVELS]  # it depends on a/(σ√t) alone
     return below([(passed > k).mean() / bound for k, bound in enumerate(bounds)], "frequencies")
 
 
-@experiment(replications=4, seconds=1)
+@experiment(
+    replications=4,
+    seconds=0.2,
+    chosen={"gz_lemma3_noise": 2.0, "gz_lemma3_q": 0.5, "gz_lemma3_horizon": 120},
+)
 def growing_designs(shard: Shard) -> pd.DataFrame:
     """Short enough to run as plain Python, which spares a kernel."""
-    return simulate(
-        ForcedSampling(q=0.5, h=design.H),
-        design.with_plus_signs(2, NOISE),
-        horizon=120,
-        checkpoints=range(6, 120),
+    horizon = shard.settings["gz_lemma3_horizon"]
+    return lb.simulate(
+        lb.ForcedSampling(q=shard.settings["gz_lemma3_q"], h=design.H),
+        design.with_plus_signs(2, shard.settings["gz_lemma3_noise"]),
+        horizon=horizon,
+        checkpoints=range(6, horizon),
         probe=Estimates(),
-        debug=True,
+        compiled=False,
         **shard.arguments,
     )
 
@@ -110,16 +129,16 @@ def never_falls(runs: pd.DataFrame, eigenvalues: pd.Series) -> Evidence:
 
 def series(factor: float) -> Evidence:
     ratios = []
-    for alpha in np.geomspace(0.05, 20, 40):
+    for alpha in ALPHAS:
         k = np.arange(40 + 60 / alpha)  # what is left out is below 2⁻⁶⁰ of the sum
-        for z in alpha / 2 * np.geomspace(1, 1e8, 100):
+        for z in alpha / 2 * EXCESSES:
             total = np.exp(-alpha * k * math.log(2) - z * 0.25**k).sum()
             ratios.append(total / (factor * lemma4(alpha=alpha, z=z)))
     return below(ratios, "sums")
 
 
 bound_claim = partial(
-    Claim, quantity="The largest ratio of a value to its bound.", criterion="At most 1."
+    Claim, quantity="largest value over its bound", criterion="No value exceeds its bound."
 )
 CLAIMS = [
     bound_claim(
@@ -130,7 +149,9 @@ CLAIMS = [
             "d(d + 3)·exp(−ϰ²n/(2(r² ∨ r⁴)))."
         ),
         control="Four times the exponent.",
-        chosen="Exact tails for d = 1, X on {−r, r} or {0, r}, r from 0.5 to 2 and n up to 400.",
+        chosen="Exact tails for d = 1 and an X with two values, r and a lower one: "
+        + "; ".join(f"{name} in {values}" for name, values in MOMENT_GRID.items())
+        + ".",
         check=lambda: (moment_tails(1), moment_tails(4)),
     ),
     bound_claim(
@@ -142,8 +163,8 @@ CLAIMS = [
         ),
         control="Weights that see their own round's noise.",
         chosen=(
-            "The simulator's noise with σ = 2, t = 400, and a from 0.5 to 2 times σ√t. The weights "
-            "drop from 1 to 0 once the sum passes a, which nearly doubles the probability."
+            f"The simulator's noise, and a/(σ√t) in {LEVELS}. The weights drop from 1 to 0 once "
+            "the sum passes a, which nearly doubles the probability."
         ),
         check=lambda runs: (crossings(runs.honest), crossings(runs.peeking)),
         experiments=[gambles],
@@ -152,10 +173,10 @@ CLAIMS = [
         id="gz-lemma3",
         section="Lemma 3",
         statement="The smallest eigenvalue of Σ ZZᵀ does not fall as samples are added.",
-        quantity="Rounds in which it falls by more than rounding.",
-        criterion="None.",
+        quantity="rounds in which the eigenvalue falls",
+        criterion="It never falls by more than rounding.",
         control="The averaged matrix Q̂ of (7).",
-        chosen="The first arm's design under Algorithm 1, with d = 2, in 4 runs of 120 rounds.",
+        chosen="The first arm's design under Algorithm 1, with d = 2.",
         check=lambda runs: (
             never_falls(runs, runs.full_eigenvalue),
             never_falls(runs, runs.full_eigenvalue / runs.full_pulls),
@@ -167,7 +188,10 @@ CLAIMS = [
         section="Lemma 4",
         statement="Σ 2^(−αk)·exp(−z/4ᵏ) is at most K_α·z^(−α/2) when α ≤ 2z.",
         control="Half of K_α.",
-        chosen="α from 0.05 to 20 and 2z/α from 1 to 10⁸, evenly in their logarithms.",
+        chosen=(
+            f"α from {ALPHAS[0]:g} to {ALPHAS[-1]:g} and 2z/α from {EXCESSES[0]:g} to "
+            f"{EXCESSES[-1]:g}, evenly in their logarithms."
+        ),
         check=lambda: (series(1), series(0.5)),
     ),
 ]

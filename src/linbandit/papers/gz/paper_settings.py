@@ -2,43 +2,69 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
+import linbandit as lb
 from linbandit.bounds.gz import largest_q
-from linbandit.checks.claim import Claim, Evidence, Figure, Shard, Verdict, experiment
-from linbandit.checks.rounding import brief
-from linbandit.papers.gz import design
-from linbandit.papers.gz.growth import DECADE, decade_gain, long_runs, paths
-from linbandit.policies.forced_sampling import ForcedSampling
-from linbandit.support.plotting import curves, mean_band, panels
+from linbandit.checks import (
+    Claim,
+    Evidence,
+    Figure,
+    Shard,
+    Verdict,
+    brief,
+    curves,
+    experiment,
+    mean_band,
+    panels,
+)
+
+from . import design
+from .growth import DECADE, decade_gain, long_runs, paths
+from .probes import ForcedRounds
 
 if TYPE_CHECKING:
     import matplotlib.figure
 
-D, NOISE = 2, 1.0
+beyond_the_paper = partial(
+    experiment,
+    printed={"gz_beyond_d": 2, "gz_beyond_h": design.H},
+    chosen={"gz_beyond_horizon": 10**6},
+    fitted={"gz_beyond_noise": 1.0},
+    quick={"gz_beyond_horizon": 10**5},
+)
 
 
-def runs_with(shard: Shard, name: str, q: float) -> pd.DataFrame:
-    policies = {name: ForcedSampling(q=q, h=design.H)}
-    runs = long_runs(shard, policies, design.with_plus_signs(D, NOISE), horizon=10**6, per_decade=4)
-    return runs[["policy", "replication", "t", "unforced_regret"]]
+def runs_with(shard: Shard, *, covered: bool) -> pd.DataFrame:
+    d, h, noise, horizon = (
+        shard.settings[f"gz_beyond_{name}"] for name in ("d", "h", "noise", "horizon")
+    )
+    name, q = "the paper's q", design.printed_q(d)
+    if covered:
+        name, q = "q of (15)", largest_q(h=h, noise=noise, d=d, eigenvalue=design.EIGENVALUE)
+    policies, problem = {name: lb.ForcedSampling(q=q, h=h)}, design.with_plus_signs(d, noise)
+    runs = long_runs(shard, policies, problem, horizon=horizon, per_decade=4, probe=ForcedRounds())
+    return runs[["policy", "replication", "t", "regret", "unforced_regret"]].assign(
+        d=d, noise=noise
+    )
 
 
-@experiment(replications=512, seconds=8)
+@beyond_the_paper(replications=512, seconds=8)
 def printed_q_runs(shard: Shard) -> pd.DataFrame:
-    return runs_with(shard, "the paper's q", design.printed_q(D))
+    return runs_with(shard, covered=False)
 
 
-@experiment(replications=64, seconds=1)
+@beyond_the_paper(replications=64, seconds=1)
 def allowed_q_runs(shard: Shard) -> pd.DataFrame:
-    q = largest_q(h=design.H, noise=NOISE, d=D, eigenvalue=design.EIGENVALUE)
-    return runs_with(shard, "q of (15)", q)
+    return runs_with(shard, covered=True)
 
 
 def stays_logarithmic(runs: pd.DataFrame) -> Evidence:
-    totals, limit = paths(runs, "unforced_regret"), design.limits(D, NOISE)[0]
+    totals = paths(runs, "unforced_regret")
+    limit = design.regret_constant(int(runs.d.iloc[0]), runs.noise.iloc[0])
     slopes = [decade_gain(totals, back) / DECADE for back in (2, 1, 0)]
     last = totals.iloc[:, -1]
     return Evidence(
@@ -54,8 +80,9 @@ def stays_logarithmic(runs: pd.DataFrame) -> Evidence:
 
 
 def numbers(printed: pd.DataFrame, allowed: pd.DataFrame) -> pd.DataFrame:
-    means = mean_band(pd.concat([printed, allowed]), "unforced_regret", ["policy", "t"])
-    medians = printed.groupby(["policy", "t"], as_index=False).unforced_regret.median()
+    runs, by = pd.concat([printed, allowed]), ["policy", "t"]
+    means = mean_band(runs, "unforced_regret", by).join(runs.groupby(by).regret.mean(), on=by)
+    medians = printed.groupby(by, as_index=False)[["unforced_regret", "regret"]].median()
     return pd.concat(
         [
             means.assign(policy=means.policy + ", mean"),
@@ -65,10 +92,17 @@ def numbers(printed: pd.DataFrame, allowed: pd.DataFrame) -> pd.DataFrame:
 
 
 def draw(table: pd.DataFrame) -> matplotlib.figure.Figure:
-    figure, axes = panels()
-    curves(axes, table, x="t", y="unforced_regret", by="policy")
-    axes.axvline(design.HORIZONS[-1], color="0.3", lw=0.6, ymax=0.6)
-    axes.set(xscale="log", xlabel="rounds, n", ylabel="regret in unforced rounds")
+    figure, (whole, unforced) = panels(2)
+    curves(whole, table[["policy", "t", "regret"]], x="t", y="regret", by="policy", legend=False)
+    whole.set(title="All rounds", yscale="log", ylabel="regret")
+    curves(unforced, table, x="t", y="unforced_regret", by="policy")
+    unforced.set(title="Forced rounds left out", ylabel="unforced regret")
+    last = design.HORIZONS[-1]
+    for axes in (whole, unforced):
+        axes.set(xscale="log", xlabel="rounds, n")
+        axes.axvline(last, color="0.3", lw=0.6, ymax=0.36)
+        place = {"xycoords": axes.get_xaxis_transform(), "ha": "center", "va": "bottom"}
+        axes.annotate(f"the paper stops\nat {last:,}", (last, 0.37), **place)
     return figure
 
 
@@ -77,12 +111,12 @@ CLAIMS = [
         id="gz-log-regret-paper-settings",
         section="Beyond Figure 1's horizon",
         statement="With §4.3's own q, the ln n growth of Figure 1 goes on at longer horizons.",
-        quantity="Mean unforced regret per ln n, from n = 10⁵ to 10⁶.",
-        criterion="At most twice the constant that we predict for ln n growth.",
+        quantity="unforced regret per ln n",
+        criterion="Over the last decade its mean is at most twice the constant that we predict.",
         control="The largest q that (15) allows.",
-        printed="d = 2, q = 0.1, h = 1.",
-        chosen="n = 10⁶.",
-        fitted="σ = 1, as for Table 1.",
+        printed=design.SETTINGS,
+        fitted="σ is that of Table 1.",
+        origin="ours",
         note=(
             "The paper stops at n = 7,500 and does not claim this, nor does it contradict Theorem "
             "1, which needs a far smaller q. In a minority of runs the few forced samples stay "
@@ -90,14 +124,16 @@ CLAIMS = [
             "median behind."
         ),
         expected=Verdict.NOT_REPRODUCED,
+        severity="remark",
         check=lambda printed, allowed: (stays_logarithmic(printed), stays_logarithmic(allowed)),
         experiments=[printed_q_runs, allowed_q_runs],
         figures=[
             Figure(
                 name="gz-paper-settings",
                 caption=(
-                    "Unforced regret at d = 2 and σ = 1, with 95% bands for the means. The "
-                    "vertical line is the paper's last horizon."
+                    "§4.3's simulation, continued. Left: all regret, where the forced pulls of the "
+                    "small q of (15) cost the most. Right: only the regret of rounds that are not "
+                    "forced, with 95% bands for the means; growth like ln n is a straight line."
                 ),
                 experiments=[printed_q_runs, allowed_q_runs],
                 numbers=numbers,

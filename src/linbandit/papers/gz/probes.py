@@ -4,11 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from linbandit.core.probe import Probe
-from linbandit.core.problem import Problem
-from linbandit.jit import Batch, Lane, any_lane, fma, where
-from linbandit.numerics.least_squares import design_matrices
-from linbandit.papers.gz.design import boundary_moments, side_moments
+from linbandit import Probe, where
+from linbandit.kit import Batch, Lane, Problem, any_lane, fma, read
+
+from .design import boundary_moments, side_moments
 
 
 class ForcedRounds(Probe):
@@ -66,9 +65,9 @@ class Estimates(ForcedRounds):
     def columns(self, batch: Batch, policy: Any, environment: Any) -> dict[str, np.ndarray]:
         columns = super().columns(batch, policy, environment)
         z, beta = batch.read(environment, "z"), batch.read(environment, "coefficients")[:, 0]
-        for name, fit in {"full": policy.full_fits[0], "forced": policy.forced_fits[0]}.items():
-            design = design_matrices(batch.read(fit, "lower"), batch.read(fit, "inverse_diagonal"))
-            error = batch.read(fit, "estimate") - beta
+        for name in ("full", "forced"):
+            design = read(batch, policy, f"{name}_fits.0.design")
+            error = read(batch, policy, f"{name}_fits.0.estimate") - beta
             columns |= {
                 f"{name}_pulls": batch.read(self, f"{name}_pulls"),
                 f"{name}_eigenvalue": np.linalg.eigvalsh(design)[:, 0],
@@ -76,9 +75,9 @@ class Estimates(ForcedRounds):
                 f"{name}_prediction_error": (error * z).sum(axis=1),
                 f"{name}_variance": np.einsum("ri,rij,rj->r", z, np.linalg.pinv(design), z),
             }
-        return columns | {"ideal_error": self._ideal_error(batch)}
+        return columns | {"ideal_error": self.ideal_error(batch)}
 
-    def _ideal_error(self, batch: Batch) -> np.ndarray:
+    def ideal_error(self, batch: Batch) -> np.ndarray:
         d = self.scores.shape[1] - 1
         inverses, boundary = np.linalg.inv(side_moments(d)), boundary_moments(d)
         gap = np.einsum("s,sij,rsj->ri", [-1, 1], inverses, batch.read(self, "scores"))

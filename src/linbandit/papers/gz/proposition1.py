@@ -5,35 +5,39 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from linbandit.bounds.gz import proposition1
-from linbandit.checks.claim import Claim, Evidence, Shard, Verdict, experiment
-from linbandit.checks.rounding import brief
-from linbandit.engine.simulation import simulate
-from linbandit.papers.gz import design
-from linbandit.papers.gz.probes import Estimates
-from linbandit.policies.forced_sampling import ForcedSampling, startup_pulls
+import linbandit as lb
+from linbandit.bounds.gz import proposition1, startup_pulls
+from linbandit.checks import Claim, Evidence, Shard, Verdict, brief, experiment
 
-Q = 0.001
-NOISES = (1.0, 1000.0)
+from . import design
+from .probes import Estimates
+
 DEVIATIONS = np.arange(1, 26) / 100  # ϰ/σ
-COUNTEREXAMPLE = (1000.0, 10.0)  # σ and ϰ
 
 
-@experiment(replications=2048, seconds=1)
+@experiment(
+    replications=2048,
+    seconds=1,
+    chosen={"gz_proposition1_q": 0.001, "gz_proposition1_noises": (1.0, 1000.0)},
+)
 def forced_predictions(shard: Shard) -> pd.DataFrame:
     """Neither of the two rounds after the start-up is forced, so the last is the t + 1 we need."""
-    horizon = 2 * startup_pulls(Q, 1) + 2
-    return pd.concat(
-        simulate(
-            ForcedSampling(q=Q, h=design.H),
+    q = shard.settings["gz_proposition1_q"]
+    startup = startup_pulls(q=q, d=1)
+    runs = pd.concat(
+        lb.simulate(
+            lb.ForcedSampling(q=q, h=design.H),
             design.with_plus_signs(1, noise),
-            horizon=horizon,
-            checkpoints=[horizon],
+            horizon=2 * startup + 2,
+            checkpoints=[],
             probe=Estimates(),
             **shard.arguments,
         ).assign(noise=noise)
-        for noise in NOISES
+        for noise in shard.settings["gz_proposition1_noises"]
     )
+    if (runs.forced_pulls > startup).any():
+        raise ValueError(f"gz_proposition1_q = {q} forces a pull just after the start-up")
+    return runs
 
 
 def tails(runs: pd.DataFrame, corrected: bool, stated: float) -> pd.DataFrame:
@@ -41,7 +45,7 @@ def tails(runs: pd.DataFrame, corrected: bool, stated: float) -> pd.DataFrame:
     from scipy import stats
 
     rows = []
-    for noise in NOISES:
+    for noise in runs.noise.unique():
         group = runs[runs.noise == noise]
         for deviation in noise * DEVIATIONS:
             tail = 2 * stats.norm.sf(deviation / (noise * np.sqrt(group.forced_variance))).mean()
@@ -55,15 +59,14 @@ def tails(runs: pd.DataFrame, corrected: bool, stated: float) -> pd.DataFrame:
             )
             seen = (group.forced_prediction_error.abs() >= deviation).mean()
             rows.append((noise, deviation, tail, seen, bound))
-    table = pd.DataFrame(rows, columns=["noise", "deviation", "tail", "seen", "bound"])
-    return table.set_index(["noise", "deviation"])
+    return pd.DataFrame(rows, columns=["noise", "deviation", "tail", "seen", "bound"])
 
 
 def bounded(runs: pd.DataFrame, *, corrected: bool, stated: float = 1.0) -> Evidence:
     from scipy import stats
 
     table = tails(runs, corrected, stated)
-    ratio, example = (table["tail"] / table.bound).max(), table.loc[[COUNTEREXAMPLE]].iloc[0]
+    ratio, example = (table["tail"] / table.bound).max(), table.iloc[table.noise.argmax()]
     scores = runs.forced_prediction_error / (runs.noise * np.sqrt(runs.forced_variance))
     normal = all(stats.kstest(z, "norm").pvalue > 1e-5 for _, z in scores.groupby(runs.noise))
     return Evidence(
@@ -71,9 +74,9 @@ def bounded(runs: pd.DataFrame, *, corrected: bool, stated: float = 1.0) -> Evid
         measured=ratio,
         slack=1 / ratio,
         detail=(
-            f"The largest ratio is {brief(ratio)}. At σ = 1,000 and ϰ = 10 the probability is "
-            f"{brief(example['tail'])}, the share of runs {brief(example.seen)} and the bound "
-            f"{brief(example.bound)}."
+            f"The largest ratio is {brief(ratio)}. At σ = {brief(example.noise)} and "
+            f"ϰ = {brief(example.deviation)} the probability is {brief(example['tail'])}, "
+            f"the share of runs {brief(example.seen)} and the bound {brief(example.bound)}."
         ),
     )
 
@@ -81,14 +84,14 @@ def bounded(runs: pd.DataFrame, *, corrected: bool, stated: float = 1.0) -> Evid
 proposition_claim = partial(
     Claim,
     section="Proposition 1",
-    quantity="The largest ratio of the probability to its bound.",
+    quantity="largest probability over its bound",
     criterion=(
         "The Gaussian tail given each run's design, averaged over runs, is at most the bound; and "
         "the runs' standardised errors pass a Kolmogorov–Smirnov test at level 10⁻⁵."
     ),
     chosen=(
-        "d = 1, q = 0.001 and t = 2ν₀ + 1, so T = 7,602 and the bound falls far below 1; σ = 1 and "
-        "1,000; ϰ from 0.01σ to 0.25σ."
+        "d = 1 and t = 2ν₀ + 1, with a q so small that the bound falls far below 1. ϰ/σ is from "
+        f"{DEVIATIONS[0]} to {DEVIATIONS[-1]}."
     ),
     experiments=[forced_predictions],
 )
@@ -104,6 +107,7 @@ CLAIMS = [
         ),
         expected=Verdict.REFUTED,
         failure=Verdict.REFUTED,
+        severity="constant",
         check=lambda runs: (bounded(runs, corrected=False), bounded(runs, corrected=True)),
     ),
     proposition_claim(
@@ -113,6 +117,8 @@ CLAIMS = [
             "d(d + 3)·exp(−λ²T/(8(d + 1)²(r² ∨ r⁴)))."
         ),
         control="The same bound with a quarter of the true σ.",
+        origin="ours",
+        credit="The first term is the standard Chernoff bound for a normal tail.",
         check=lambda runs: (
             bounded(runs, corrected=True),
             bounded(runs, corrected=True, stated=0.25),

@@ -3,64 +3,60 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
-import numpy as np
 import pandas as pd
 
-from linbandit.checks.claim import Claim, Evidence, Figure, Shard, experiment
-from linbandit.checks.rounding import brief, with_error
-from linbandit.papers.gz import design
-from linbandit.papers.gz.growth import agrees, decade_gain, exponent, long_runs, paths
-from linbandit.policies.forced_sampling import ForcedSampling
-from linbandit.support.plotting import curves, mean_band, panels
+import linbandit as lb
+from linbandit.checks import (
+    Claim,
+    Evidence,
+    Figure,
+    Shard,
+    brief,
+    curves,
+    experiment,
+    mean_band,
+    panels,
+    with_error,
+)
+
+from . import design
+from .growth import TOTALS, agrees, constant, exponent, long_runs, paths, steadied
 
 if TYPE_CHECKING:
     import matplotlib.figure
 
-PROBLEMS = ((1, 0.15), (2, 0.25), (4, 0.1))  # d and σ
 WRONG_FACTOR = 1.25
 
-# Each total's clock, its place in `design.limits`, and the power of the squared error it follows.
-TOTALS: dict[str, tuple[Callable[..., np.ndarray], int, float]] = {
-    "unforced_regret": (np.log, 0, 1.0),
-    "unforced_inferior_pulls": (np.sqrt, 1, 0.5),
-}
 
-
-@experiment(replications=144, seconds=75)
+@experiment(
+    replications=144,
+    seconds=75,
+    chosen={
+        "gz_rates_dimensions": (1, 2, 4),
+        "gz_rates_noises": (0.15, 0.25, 0.1),
+        "gz_rates_q": 0.1,
+        "gz_rates_h": design.H,
+        "gz_rates_horizon": 10**7,
+    },
+    quick={"gz_rates_horizon": 10**6},
+)
 def rate_runs(shard: Shard) -> pd.DataFrame:
-    policy = ForcedSampling(q=0.1, h=design.H)
+    dimensions, noises, q, h, horizon = (
+        shard.settings[f"gz_rates_{name}"] for name in ("dimensions", "noises", "q", "h", "horizon")
+    )
     return pd.concat(
         long_runs(
             shard,
-            {f"d = {d}, σ = {noise}": policy},
+            {f"d = {d}, σ = {noise}": lb.ForcedSampling(q=q, h=h)},
             design.with_plus_signs(d, noise),
-            horizon=10**7,
+            horizon=horizon,
             per_decade=20,
         ).assign(d=d, noise=noise)
-        for d, noise in PROBLEMS
+        for d, noise in zip(dimensions, noises, strict=True)
     )
-
-
-def steadied(runs: pd.DataFrame, total: str) -> Iterator[tuple[str, float, pd.DataFrame]]:
-    """Each problem's name, predicted constant, and paths less a control variate of mean zero."""
-    from scipy.integrate import cumulative_trapezoid
-
-    clock, place, power = TOTALS[total]
-    for name, group in runs.groupby("policy", sort=False):
-        d, noise = int(group.d.iloc[0]), group.noise.iloc[0]
-        limit = design.limits(d, noise)[place]
-        luck = paths(group, "ideal_error") / noise**2 - 1
-        drift = cumulative_trapezoid(luck, clock(luck.columns), initial=0)
-        yield str(name), limit, paths(group, total) - limit * power * drift
-
-
-def constant(totals: pd.DataFrame, total: str, back: int = 0) -> pd.Series:
-    clock, end = TOTALS[total][0], totals.columns.max() / 10**back
-    return decade_gain(totals, back) / (clock(end) - clock(end / 10))
 
 
 def constants_agree(runs: pd.DataFrame, total: str, factor: float) -> Evidence:
@@ -109,7 +105,10 @@ def draw(table: pd.DataFrame) -> matplotlib.figure.Figure:
         part = table[table.total == total]
         curves(axes, part, x="n", y="constant", by="problem", markers=True, legend=axes is both[0])
         for predicted in part.predicted.unique():
-            axes.axhline(predicted, color="0.3", lw=0.6, zorder=0)
+            line = axes.axhline(predicted, color="0.3", lw=0.6, zorder=0)
+        if axes is both[0]:
+            line.set_label("our predictions")
+            axes.legend(frameon=False, labelspacing=0.25)
         axes.set(xscale="log", xlabel="end of the decade, n", ylabel=label, ylim=(0, None))
     return figure
 
@@ -127,11 +126,12 @@ FIGURE = Figure(
 rate_claim = partial(
     Claim,
     section="The ln n and √n rates",
-    quantity="The constant over its prediction, averaged over three problems.",
+    quantity="the constant over its prediction",
+    origin="ours",
     control=f"A prediction {WRONG_FACTOR} times as large.",
     chosen=(
-        "§4.3's problem with q = 0.1, h = 1 and (d, σ) = (1, 0.15), (2, 0.25), (4, 0.1), to "
-        "n = 10⁷. This q is larger than (15) allows; Theorem 1's section stays within it."
+        "§4.3's problem, with each dimension at the σ in the same place. This q is larger than "
+        "(15) allows; Theorem 1's section stays within it."
     ),
     note=(
         "The paper gives rates and no constants. The predictions are ours, from a normal "
@@ -147,7 +147,7 @@ rate_claim = partial(
 CLAIMS = [
     rate_claim(
         id="gz-log-regret",
-        statement="The regret of Algorithm 1 grows like ln n.",
+        statement="The regret of Algorithm 1 grows like ln n, with the constant that we predict.",
         criterion=(
             "Over the last decade, each problem's unforced regret per ln n is within 3 standard "
             "errors plus 3% of its prediction."
@@ -156,7 +156,7 @@ CLAIMS = [
     ),
     rate_claim(
         id="gz-sqrt-inferior",
-        statement="Its pulls of the inferior arm grow like √n; (17) is the upper bound.",
+        statement="Its pulls of the inferior arm grow like √n, with the constant that we predict.",
         criterion=(
             "Over the last decade, each problem's unforced inferior pulls per √n are within 3 "
             "standard errors plus 3% of their prediction, and their exponent is within 0.03 of 1/2."

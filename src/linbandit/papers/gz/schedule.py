@@ -1,25 +1,37 @@
-"""§3.1: the forced sampling schedule, (2) to (6), against the policy's own `Schedule`."""
+"""§3.1: the forced sampling schedule, (2) to (6), against the policy's own."""
 
 import math
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
+from itertools import product
 
 import numpy as np
 import pandas as pd
 
+import linbandit as lb
 from linbandit.bounds.gz import forced_pulls
-from linbandit.checks.claim import Claim, Evidence, Shard, Verdict, experiment
-from linbandit.papers.gz import design
-from linbandit.policies.forced_sampling import Schedule, startup_pulls
+from linbandit.checks import Claim, Evidence, Shard, Verdict, experiment
+from linbandit.kit import Kind, Problem
+
+from . import design
 
 LAST_ROUND = design.HORIZONS[-1]
 ROUNDS = np.arange(1, LAST_ROUND + 1)
 SIMULATED = [(design.printed_q(d), d) for d in design.DIMENSIONS]
-SETTINGS = SIMULATED + [(q, d) for q in (0.03, 0.2, 0.45, 0.69, 1.3, 3.0) for d in (1, 5, 40)]
+CHOSEN = {"gz_schedule_qs": (0.03, 0.2, 0.45, 0.69, 1.3, 3.0), "gz_schedule_dimensions": (1, 5, 40)}
 
 
-def turns(schedule: Schedule) -> np.ndarray:
-    return np.array([schedule.turn(t) for t in ROUNDS.tolist()])
+def settings(shard: Shard) -> list[tuple[float, int]]:
+    others = product(shard.settings["gz_schedule_qs"], shard.settings["gz_schedule_dimensions"])
+    return list(dict.fromkeys([*SIMULATED, *others]))
+
+
+@cache
+def turns(q: float, d: int, startup: int | None = None) -> np.ndarray:
+    """The arm that the policy forces in each round, or a negative number."""
+    policy = lb.ForcedSampling(q=q, h=design.H, startup=startup)
+    policy.start(Problem(dimension=2 * (d + 1), arms=2, kind=Kind.CONTEXTS, action_bound=None))
+    return np.array([policy.schedule.turn(t) for t in ROUNDS.tolist()])
 
 
 def definitions(q: float) -> tuple[np.ndarray, int]:
@@ -28,21 +40,24 @@ def definitions(q: float) -> tuple[np.ndarray, int]:
     return np.r_[1, times], 1 + math.ceil(max(math.log(2 / (math.exp(q) - 1)), 0) / q)
 
 
-def wrong_turns(q: float, startup: int, schedule: Schedule) -> int:
-    """Rounds in which the schedule departs from (5). One that (5) gives both arms would count."""
-    times, nu = definitions(q)
-    played, t = turns(schedule), ROUNDS
-    wanted = [
-        np.where(t <= 2 * startup, (t - 1) % 2 == i, np.isin(t - i, times[nu:])) for i in (0, 1)
-    ]
-    return int(((wanted[0] != (played == 0)) | (wanted[1] != (played == 1))).sum())
+def forced_rounds(times: np.ndarray, startup: int) -> np.ndarray:
+    """(5): whether each of the two arms is forced in each round."""
+    t = ROUNDS
+    return np.array(
+        [np.where(t <= 2 * startup, (t - 1) % 2 == i, np.isin(t - i, times)) for i in (0, 1)]
+    )
+
+
+def wrong_turns(times: np.ndarray, startup: int, played: np.ndarray) -> int:
+    """Rounds in which `played` departs from (5). One that (5) gives both arms would count."""
+    return int((forced_rounds(times, startup) != [played == 0, played == 1]).any(axis=0).sum())
 
 
 def counts(q: float, d: int) -> Iterator[dict[str, object]]:
     """For each arm, how T_i(t) compares with the printed and the corrected formulas."""
     times, nu = definitions(q)
     startup, scheduled = max(nu, d + 1), partial(np.searchsorted, times, side="right")
-    played, t = turns(Schedule(q, startup_pulls(q, d), 2)), ROUNDS[2 * startup :]
+    played, t = turns(q, d), ROUNDS[2 * startup :]
     within_2 = (np.log(t) / q - 1 <= scheduled(t)) & (scheduled(t) <= np.log(t + 1) / q)
     for arm in range(2):
         pulls = np.cumsum(played == arm)[t - 1]
@@ -67,20 +82,22 @@ def counts(q: float, d: int) -> Iterator[dict[str, object]]:
             }
 
 
-@experiment(seconds=2)
-def schedule_departures(_: Shard) -> pd.DataFrame:
+@experiment(seconds=0.5, chosen=CHOSEN)
+def schedule_departures(shard: Shard) -> pd.DataFrame:
     rows = []
-    for q, d in SETTINGS:
-        startup, early = startup_pulls(q, d), Schedule(q, 1, 2)
-        early.s = 0.0
-        departures = sum(wrong_turns(q, n, Schedule(q, n, 2)) for n in (1, startup))
-        rows.append({"product": departures, "early": wrong_turns(q, 1, early)})
+    for q, d in settings(shard):
+        times, nu = definitions(q)
+        departures = wrong_turns(times[nu:], max(nu, d + 1), turns(q, d))
+        departures += wrong_turns(times[nu:], 1, turns(q, 1, 1))
+        early = np.select(list(forced_rounds(times, 1)), [0, 1], -1)
+        rows.append({"product": departures, "early": wrong_turns(times[nu:], 1, early)})
     return pd.DataFrame(rows)
 
 
-@experiment(seconds=1)
-def schedule_counts(_: Shard) -> pd.DataFrame:
-    return pd.DataFrame(row for q, d in SETTINGS if q <= math.log(2) for row in counts(q, d))
+@experiment(seconds=0.5, chosen=CHOSEN)
+def schedule_counts(shard: Shard) -> pd.DataFrame:
+    covered = [(q, d) for q, d in settings(shard) if q <= math.log(2)]
+    return pd.DataFrame(row for q, d in covered for row in counts(q, d))
 
 
 def follows_definition(departures: pd.Series) -> Evidence:
@@ -116,14 +133,11 @@ def check_counts(corrected: bool, table: pd.DataFrame) -> tuple[Evidence, Eviden
 schedule_claim = partial(
     Claim,
     section="The schedule, (2) to (6)",
-    chosen=(
-        f"§4.3's six settings, and q from 0.03 to 3 with d = 1, 5 and 40, in every round up to "
-        f"{LAST_ROUND:,}."
-    ),
+    chosen=f"§4.3's six settings, and each other q with each d, up to round {LAST_ROUND:,}.",
 )
 count_claim = partial(
     schedule_claim,
-    quantity="The most by which T_i(t) falls short of its lower bound.",
+    quantity="forced pulls short of the lower bound",
     criterion="(2), the formula for T_i(t) and both its bounds hold for t > 2ν₀ and q ≤ ln 2.",
     experiments=[schedule_counts],
 )
@@ -131,22 +145,27 @@ CLAIMS = [
     schedule_claim(
         id="gz-schedule",
         statement="Beyond the index ν of (3), the two arms' forced times in (5) are disjoint.",
-        quantity="Rounds in which the policy's schedule departs from (5).",
-        criterion="None, with the printed start-up and with one of a single pull for each arm.",
+        quantity="rounds that depart from (5)",
+        criterion=(
+            "The policy's schedule follows (5) in every round, with the printed start-up and with "
+            "one of a single pull for each arm."
+        ),
         control="Forced times that start at s = 1.",
         check=lambda table: (follows_definition(table["product"]), follows_definition(table.early)),
         experiments=[schedule_departures],
     ),
     count_claim(
         id="gz-schedule-printed",
-        statement="T₁(t) = N(t) − ν + ν₀, so (6) holds: T_i(t) ≥ ln(t)/q − ν + ν₀ − 2.",
+        statement="(6): each arm has at least ln(t)/q − ν + ν₀ − 2 forced pulls.",
         control="The corrected count.",
         note=(
             "(5) leaves out the scheduled times that fall within the start-up, and the count "
-            "includes them. The shortfall does not grow with t, so the rates stand."
+            "T₁(t) = N(t) − ν + ν₀ includes them. The shortfall does not grow with t, so the rates "
+            "stand."
         ),
         expected=Verdict.REFUTED,
         failure=Verdict.REFUTED,
+        severity="constant",
         check=partial(check_counts, False),
     ),
     count_claim(
@@ -156,6 +175,7 @@ CLAIMS = [
             "and (6) holds with max(ν, N(2ν₀)) for ν in its lower bound."
         ),
         control="The printed count.",
+        origin="ours",
         note="N(t) counts indices s, repeated times included. Above q = ln 2, (2) fails at t = 1.",
         check=partial(check_counts, True),
     ),

@@ -1,93 +1,88 @@
-"""§4.3: Table 1 and Figure 1, with the start-up as printed and with a short one."""
-
-from __future__ import annotations
+"""Table 1: its slopes and their standard deviations, under each reading."""
 
 import math
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from linbandit.checks.claim import Claim, Evidence, Figure, Shard, Verdict, experiment
-from linbandit.checks.rounding import brief, with_error
-from linbandit.engine.simulation import simulate
-from linbandit.papers.gz import design
-from linbandit.papers.gz.design import DIMENSIONS, HORIZONS
-from linbandit.papers.gz.probes import ForcedRounds
-from linbandit.policies.forced_sampling import ForcedSampling, startup_pulls
-from linbandit.support.plotting import curves, mean_band, panels
+from linbandit.checks import (
+    Claim,
+    Evidence,
+    Figure,
+    Reading,
+    Verdict,
+    brief,
+    published_figure,
+    with_error,
+)
 
-if TYPE_CHECKING:
-    import matplotlib.figure
+from . import design
+from .simulation import (
+    DEVIATION,
+    FIRST_MISFIT,
+    PAPER_RUNS,
+    PUBLISHED,
+    READINGS,
+    SLOPE,
+    VALUES,
+    deviations,
+    half_startup_runs,
+    other_noise_runs,
+    regrets,
+    select,
+    table_runs,
+)
 
-PUBLISHED = {  # the slope and its standard deviation
-    2: (10.659, 0.380),
-    4: (17.715, 0.562),
-    6: (27.021, 0.594),
-    8: (42.467, 1.012),
-    10: (61.134, 3.370),
-    12: (84.636, 4.522),
-}
-PAPER_RUNS = 50
-FIGURE_DIMENSIONS = (2, 6, 12)
-FIRST_MISFIT = 8
-READINGS = {"printed": "as printed", "short": "short start-up"}
-REGRETS = [f"regret_{n}" for n in HORIZONS]
-
-
-@experiment(replications=2000, seconds=20, settings={"table1_noise": 1.0})
-def table_runs(shard: Shard) -> pd.DataFrame:
-    """A row for each run: its regret at each horizon, and its slopes on ln n."""
-    tables = []
-    for d in DIMENSIONS:
-        q = design.printed_q(d)
-        startups = {"printed": startup_pulls(q, d), "short": d + 1}
-        if d in FIGURE_DIMENSIONS:
-            startups["endless"] = HORIZONS[-1]
-        runs = simulate(
-            {name: ForcedSampling(q=q, h=design.H, startup=n) for name, n in startups.items()},
-            design.with_random_signs(d, shard.settings["table1_noise"]),
-            horizon=HORIZONS[-1],
-            checkpoints=HORIZONS,
-            probe=ForcedRounds(),
-            **shard.arguments,
-        ).pivot_table(
-            index=["policy", "replication"], columns="t", values=["regret", "forced_regret"]
-        )
-        table = runs["regret"].set_axis(REGRETS, axis="columns")
-        table = table.assign(
-            d=d, slope=slopes(runs["regret"]), forced_slope=slopes(runs["forced_regret"])
-        )
-        tables.append(table.reset_index())
-    return pd.concat(tables)
+GRID = 0.001  # the table's last digit
+RUNS = {"printed": table_runs, "short": table_runs, "half": half_startup_runs}
 
 
-def slopes(regrets: pd.DataFrame) -> np.ndarray:
-    """Each row's least-squares slope on ln n, with the same bits beside any other rows."""
-    centred = np.log(HORIZONS) - np.log(HORIZONS).mean()
-    return sum(regrets[n].to_numpy() * x for n, x in zip(HORIZONS, centred, strict=True)) / (
-        centred @ centred
+def both_rows(reading: str, runs: pd.DataFrame) -> pd.DataFrame:
+    return pd.concat(
+        pd.DataFrame({"series": series, "x": d, "value": values})
+        for d, own in runs[runs.policy == reading].groupby("d")
+        for series, values in ((SLOPE, own.slope), (DEVIATION, deviations(regrets(own))))
     )
 
 
-def select(runs: pd.DataFrame, reading: str, d: int) -> pd.DataFrame:
-    return runs[(runs.policy == reading) & (runs.d == d)]
+TABLE = {
+    reading: Reading(
+        name=name,
+        published=VALUES,
+        figure="Table 1",
+        experiments=[RUNS[reading]],
+        measure=partial(both_rows, reading),
+        runs=PAPER_RUNS,
+        quantity="regret per ln n",
+        axis="d",
+        grid=GRID,
+        fitted_to=[SLOPE, DEVIATION] if reading == "half" else [SLOPE],
+    )
+    for reading, name in READINGS.items()
+}
 
 
-def fits(sample: pd.Series, d: int) -> Evidence:
-    published, deviation = PUBLISHED[d]
-    allowed = 3 * math.sqrt(deviation**2 + sample.var() / PAPER_RUNS + sample.sem() ** 2)
-    distance = abs(sample.mean() - published)
+def sampling_error(sample: pd.Series, runs: int = PAPER_RUNS) -> float:
+    """Of the difference between our mean and that of a study with so many runs."""
+    return math.sqrt(sample.var() / runs + sample.sem() ** 2)
+
+
+def fits(sample: pd.Series, d: int, published: pd.DataFrame = PUBLISHED) -> Evidence:
+    allowed = 3 * math.hypot(published[DEVIATION][d], sampling_error(sample))
+    distance = abs(sample.mean() - published[SLOPE][d])
     return Evidence(
         holds=distance <= allowed,
         measured=sample.mean(),
         standard_error=sample.sem(),
-        detail=f"{brief(sample.mean())} is off by {brief(distance)}; {brief(allowed)} is allowed.",
+        detail=(
+            f"{brief(sample.mean())} is off by {brief(distance)}; {brief(allowed)} is allowed, and "
+            f"would be {brief(3 * sampling_error(sample))} without s."
+        ),
     )
 
 
-def check_fit(reading: str, d: int, runs: pd.DataFrame) -> tuple[Evidence, Evidence]:
+def check_slope(reading: str, d: int, runs: pd.DataFrame) -> tuple[Evidence, Evidence]:
     own = select(runs, reading, d)
     return fits(own.slope, d), fits(own.forced_slope, d)
 
@@ -96,156 +91,236 @@ def check_misfit(d: int, runs: pd.DataFrame) -> tuple[Evidence, Evidence]:
     return fits(select(runs, "printed", d).slope, d), fits(select(runs, "short", d).slope, d)
 
 
-def table_numbers(runs: pd.DataFrame) -> pd.DataFrame:
-    return pd.DataFrame(
-        {
-            "d": d,
-            "published": f"{slope:.3f} ± {deviation:.3f}",
-            "as printed": with_error(select(runs, "printed", d).slope),
-            "its forced rounds alone": with_error(select(runs, "printed", d).forced_slope),
-            "its start-up, in rounds": 2 * startup_pulls(design.printed_q(d), d),
-            "short start-up": with_error(select(runs, "short", d).slope),
-        }
-        for d, (slope, deviation) in PUBLISHED.items()
-    )
-
-
-def straight_and_ordered(runs: pd.DataFrame, readings: list[str]) -> Evidence:
-    shown = runs[runs.policy.isin(readings) & runs.d.isin(FIGURE_DIMENSIONS)]
-    means = shown.groupby(["policy", "d"])[REGRETS].mean()
-    explained = means.corrwith(pd.Series(np.log(HORIZONS), REGRETS), axis="columns") ** 2
-    ordered = means[REGRETS[-1]].groupby("policy").is_monotonic_increasing.all()
+def all_fit(runs: pd.DataFrame, reading: str, slope: str) -> Evidence:
+    found = {d: fits(select(runs, reading, d)[slope], d) for d in PUBLISHED.index}
+    last = found[PUBLISHED.index[-1]]
     return Evidence(
-        holds=explained.min() >= 0.95 and ordered,
-        measured=explained.min(),
-        detail=f"R² is from {brief(explained.min())} to {brief(explained.max())}.",
+        holds=all(each.holds for each in found.values()),
+        measured=last.measured,
+        standard_error=last.standard_error,
+        detail=" ".join(f"At d = {d}, {each.detail}" for d, each in found.items()),
     )
 
 
-def check_figure(runs: pd.DataFrame) -> tuple[Evidence, Evidence]:
-    return straight_and_ordered(runs, list(READINGS)), straight_and_ordered(runs, ["endless"])
+def own_studies(runs: pd.DataFrame, reading: str) -> Evidence:
+    """Each block of our runs in the authors' place, against the runs outside it.
 
-
-def figure_numbers(runs: pd.DataFrame) -> pd.DataFrame:
-    shown = runs[runs.policy.isin(READINGS) & runs.d.isin(FIGURE_DIMENSIONS)]
-    long = shown.melt(["policy", "d", "replication"], REGRETS, "n", "regret")
-    long = long.assign(
-        reading=long.policy.map(READINGS), n=long.n.str.removeprefix("regret_").astype(int)
+    A few runs are very bad, so one block alone would be rejected under some seeds.
+    """
+    count = runs.replication.nunique()
+    size = min(PAPER_RUNS, count // 2)
+    accepted = np.ones(count // size, bool)
+    for d in PUBLISHED.index:
+        curves = regrets(select(runs, reading, d))
+        for study in range(len(accepted)):
+            inside = np.arange(count) // size == study
+            theirs, ours = deviations(curves[inside]).mean(), deviations(curves[~inside])
+            accepted[study] &= abs(ours.mean() - theirs) <= 3 * sampling_error(ours, size) + GRID
+    return Evidence(
+        holds=accepted.mean() >= 0.5,
+        measured=accepted.mean(),
+        detail=f"{accepted.sum()} of our {len(accepted)} studies of {size} runs are accepted.",
     )
-    samples = (long[long.replication < PAPER_RUNS], long)
-    both = pd.concat(sample.assign(runs=sample.replication.nunique()) for sample in samples)
-    both = both.drop_duplicates()  # the two samples are one when there are few runs
-    return mean_band(both, "regret", ["runs", "reading", "d", "n"])
 
 
-def draw(table: pd.DataFrame) -> matplotlib.figure.Figure:
-    figure, grid = panels(2, 2, height=2.3)
-    table = table.assign(log_n=np.log(table.n), name="d = " + table.d.astype(str))
-    for row, count in zip(grid, (table.runs.max(), table.runs.min()), strict=True):
-        for axes, reading in zip(row, READINGS.values(), strict=True):
-            part = table[(table.runs == count) & (table.reading == reading)]
-            first = axes is grid[0, 0]
-            curves(axes, part, x="log_n", y="regret", by="name", markers=True, legend=first)
-            axes.set(title=f"{reading}, {count:,} runs", xlabel="ln n", ylabel="mean regret")
-            axes.set_ylim(0, 1.05 * table.high.max())
-    return figure
+def check_deviations(reading: str, runs: pd.DataFrame) -> tuple[Evidence, Evidence]:
+    return TABLE[reading].only(DEVIATION).evidence(runs), own_studies(runs, reading)
 
 
-TABLE = Figure(
-    name="gz-table1",
-    caption=(
-        "Slopes of regret on ln n. The published ± is the paper's standard deviation; ours is a "
-        "standard error. What the forced rounds cost does not depend on σ."
+def only_noise_that_fits(runs: pd.DataFrame, noise: float, published: pd.DataFrame) -> Evidence:
+    slopes = runs[runs.d < FIRST_MISFIT].groupby(["noise", "policy", "d"]).slope
+    fitting = slopes.apply(lambda sample: fits(sample, sample.name[2], published).holds)
+    whole_rows = fitting.groupby(["noise", "policy"]).all().groupby("noise").any()
+    counts = fitting.groupby("noise").agg(["sum", "size"])
+    return Evidence(
+        holds=whole_rows.index[whole_rows].tolist() == [noise],
+        measured=counts["sum"].idxmax(),
+        detail="Slopes that fit: "
+        + "; ".join(f"{n} of {size} at σ = {each:g}" for each, n, size in counts.itertuples())
+        + ".",
+    )
+
+
+def check_noise(fitted: pd.DataFrame, others: pd.DataFrame) -> tuple[Evidence, Evidence]:
+    noise = fitted.noise.iloc[0]
+    others = others[others.noise != noise]
+    runs = pd.concat([fitted, others], ignore_index=True)
+    nearest = others.noise.iloc[(others.noise - noise).abs().argmin()]
+    ours = others[(others.noise == nearest) & (others.policy == "printed")].groupby("d").slope
+    impostor = PUBLISHED.assign(**{SLOPE: ours.mean()})
+    return only_noise_that_fits(runs, noise, PUBLISHED), only_noise_that_fits(runs, noise, impostor)
+
+
+def table_numbers(*tables: pd.DataFrame) -> pd.DataFrame:
+    runs, rows = pd.concat(tables), []
+    for d in PUBLISHED.index:
+        own = {name: select(runs, reading, d) for reading, name in READINGS.items()}
+        printed = own[READINGS["printed"]]
+        rows.append(
+            {
+                "d": d,
+                "published": f"{PUBLISHED[SLOPE][d]:.3f} ± {PUBLISHED[DEVIATION][d]:.3f}",
+                "as printed": with_error(printed.slope),
+                "its forced rounds alone": with_error(printed.forced_slope),
+                "its start-up, in rounds": 2 * printed.startup.iloc[0],
+            }
+            | {name: with_error(each.slope) for name, each in own.items()}
+            | {f"s, {name}": with_error(deviations(regrets(each))) for name, each in own.items()}
+            | {f"scatter of {PAPER_RUNS} runs": brief(printed.slope.std() / PAPER_RUNS**0.5)}
+        )
+    return pd.DataFrame(rows)
+
+
+FIGURES = [
+    Figure(
+        name="gz-table1",
+        caption=(
+            "Slopes of regret on ln n. The published ± is the table's second row, and ours is a "
+            "standard error. Our s is that second row, taken as the regression's standard error. "
+            "The last column takes it as the scatter of the slope between studies, with the "
+            "printed start-up. What the forced rounds cost does not depend on σ."
+        ),
+        experiments=[table_runs, half_startup_runs],
+        numbers=table_numbers,
     ),
-    experiments=[table_runs],
-    numbers=table_numbers,
-)
-FIGURE = Figure(
-    name="gz-figure1",
-    caption=(
-        "Figure 1 in both readings, with 95% bands: from all our runs above, and from the first "
-        "50, the paper's number, below."
+    published_figure(
+        name="gz-table1-published",
+        caption=(
+            "Both rows of Table 1, and ours under three start-ups. Only the printed one is the "
+            "paper's, and σ is fitted to the slopes. None gives both rows."
+        ),
+        readings={
+            "First row: the slope": [each.only(SLOPE) for each in TABLE.values()],
+            "Second row: its standard deviation": [each.only(DEVIATION) for each in TABLE.values()],
+        },
+        xlabel="covariates, d",
+        ylim=(0, None),
     ),
-    experiments=[table_runs],
-    numbers=figure_numbers,
-    draw=draw,
-)
-simulation_claim = partial(
-    Claim,
-    printed=f"{design.SETTINGS} Eight horizons from 250 to 7,500, and 50 runs.",
-    chosen="2,000 runs.",
-    experiments=[table_runs],
-)
-NOISE_FIT = "σ = 1. The paper does not state it, and 0.1, 0.25 and 0.5 do not fit."
+]
+NOISE_FIT = "The paper does not state σ. `gz-table1-noise` finds which values fit the slopes."
+FITTED = {
+    "printed": NOISE_FIT,
+    "short": f"{NOISE_FIT} ν₀ = d + 1 was chosen after seeing the slopes.",
+    "half": f"{NOISE_FIT} The share of the start-up was chosen after seeing both rows.",
+}
+STARTUPS = {
+    "printed": "Algorithm 1",
+    "short": "With ν₀ = d + 1 in place of (4), Algorithm 1",
+    "half": "With half the ν₀ of (4), Algorithm 1",
+}
 table_claim = partial(
-    simulation_claim,
+    Claim,
     section="Table 1",
-    quantity="The least-squares slope of mean regret on ln n.",
+    printed=f"{design.SETTINGS} The authors averaged {PAPER_RUNS} runs.",
+    figures=FIGURES,
+)
+slope_claim = partial(
+    table_claim,
     criterion=(
-        "The slope is within 3·√(s² + v/50 + v/runs) of the published one, where s is the "
-        "published standard deviation and v is the variance of one run's slope."
+        f"The least-squares slope of mean regret on ln n is within 3·√(s² + v/{PAPER_RUNS} + "
+        "v/runs) of the published one, where s is the published standard deviation and v is the "
+        "variance of one run's slope."
     ),
     control="The regret of the forced rounds alone.",
-    figures=[TABLE],
 )
-printed_claim = partial(
-    table_claim, statement="Algorithm 1 has the published slope.", fitted=NOISE_FIT
-)
-CLAIMS = [
-    *(
-        printed_claim(
-            id=f"gz-table1-printed-d{d}",
-            published=PUBLISHED[d][0],
-            check=partial(check_fit, "printed", d),
-        )
-        for d in DIMENSIONS
-        if d < FIRST_MISFIT
-    ),
-    *(
-        printed_claim(
-            id=f"gz-table1-printed-d{d}",
-            published=PUBLISHED[d][0],
-            check=partial(check_misfit, d),
-            expected=Verdict.NOT_REPRODUCED,
-            control="The short start-up.",
+
+
+def one_slope(reading: str, d: int) -> Claim:
+    claim = partial(
+        slope_claim,
+        id=f"gz-table1-{reading}-d{d}",
+        statement=f"{STARTUPS[reading]} has Table 1's slope at d = {d}.",
+        quantity="slope on ln n",
+        published=PUBLISHED[SLOPE][d],
+        fitted=FITTED[reading],
+        reading=TABLE[reading].only(SLOPE, at=[d]),
+        experiments=[table_runs],
+        check=partial(check_slope, reading, d),
+    )
+    if reading == "short":
+        return claim(
+            origin="ours",
             note=(
-                "Algorithm 1 as printed does not give Table 1 for d ≥ 8. With q = 1/d², (3) and "
-                "(4) make the start-up 624 to 1,632 rounds long. It covers two to five of the "
-                "eight horizons, and regret is linear in n within it. At d = 10 and 12 the forced "
-                "rounds alone exceed the published slope, and the other rounds can only add to "
-                "it, so no σ helps."
+                "This is the shortest start-up that determines the estimates. It misses the "
+                "table's second row, and fits the last two slopes only thanks to their large s. "
+                "The library's default is the printed one."
             ),
         )
-        for d in DIMENSIONS
-        if d >= FIRST_MISFIT
-    ),
-    *(
-        table_claim(
-            id=f"gz-table1-short-d{d}",
-            statement="With ν₀ = d + 1 in place of (4), Algorithm 1 has the published slope.",
-            published=PUBLISHED[d][0],
-            check=partial(check_fit, "short", d),
-            fitted=f"{NOISE_FIT} ν₀ = d + 1 was chosen after seeing the table.",
-            note=(
-                "This is the shortest start-up that determines the estimates. That it fits does "
-                "not show that the authors used it. The library's default is the printed one."
-            ),
-        )
-        for d in DIMENSIONS
-    ),
-    simulation_claim(
-        id="gz-figure1",
-        section="Figure 1",
-        statement="Regret is about linear in ln n, and worsens with d.",
-        quantity="The least R² of mean regret on ln n.",
-        criterion=(
-            "In both readings R² is at least 0.95 at d = 2, 6 and 12, and the last regret rises "
-            "with d."
+    if d < FIRST_MISFIT:
+        return claim()
+    return claim(
+        check=partial(check_misfit, d),
+        expected=Verdict.NOT_REPRODUCED,
+        severity="constant",
+        control="The short start-up.",
+        note=(
+            "With q = 1/d², (3) and (4) make the start-up 624 to 1,632 rounds long for d ≥ 8. It "
+            "covers two to five of the eight horizons, and regret is linear in n within it. At "
+            "d = 10 and 12 the forced rounds alone exceed the published slope, and the other "
+            "rounds can only add to it, so no σ helps."
         ),
-        control="A start-up that never ends, so that regret is linear in n.",
-        fitted="σ and the short start-up, as for Table 1.",
-        note="The figure is checked against the paper's words; we do not have its plotted values.",
-        check=check_figure,
-        figures=[FIGURE],
+    )
+
+
+def second_row(reading: str) -> Claim:
+    return table_claim(
+        id=f"gz-table1-deviations-{reading}",
+        statement=f"{STARTUPS[reading]} has Table 1's standard deviations.",
+        quantity="standard deviation at d = 12",
+        published=PUBLISHED[DEVIATION][12],
+        criterion=(
+            f"All six are within three standard errors, ours and those of {PAPER_RUNS} runs, plus "
+            "the last digit. Failing that, they are close if all are within 5%."
+        ),
+        control=(
+            f"Each block of {PAPER_RUNS} of our runs in the authors' place, against our other "
+            "runs. At least half the blocks must be accepted."
+        ),
+        inferred=(
+            "The paper does not define the row. We take it as the regression's standard error of "
+            "the slope, which measures how far the mean curve bends. The slope's scatter between "
+            "studies does not grow with d, and the row does."
+        ),
+        fitted=FITTED[reading],
+        note=(
+            "The row jumps at d = 10, as ours does when the start-up outlasts the first horizons. "
+            "That suggests that the authors' start-up grew with d, and was shorter than (4). None "
+            "that we tried fits both rows."
+        ),
+        origin="paper" if reading == "printed" else "ours",
+        expected=Verdict.NOT_REPRODUCED,
+        severity="constant",
+        reading=TABLE[reading].only(DEVIATION),
+        experiments=[RUNS[reading]],
+        check=partial(check_deviations, reading),
+    )
+
+
+CLAIMS = [
+    *(one_slope(reading, d) for reading in ("printed", "short") for d in design.DIMENSIONS),
+    slope_claim(
+        id="gz-table1-half",
+        statement=f"{STARTUPS['half']} has all six of Table 1's slopes.",
+        quantity="slope on ln n at d = 12",
+        published=PUBLISHED[SLOPE][12],
+        fitted=FITTED["half"],
+        origin="ours",
+        reading=TABLE["half"].only(SLOPE),
+        experiments=[half_startup_runs],
+        check=lambda runs: (all_fit(runs, "half", "slope"), all_fit(runs, "half", "forced_slope")),
+    ),
+    *map(second_row, READINGS),
+    table_claim(
+        id="gz-table1-noise",
+        statement="Of the noise levels tried, only the fitted one gives Table 1's slopes.",
+        quantity="σ that fits most slopes",
+        criterion=(
+            f"By the slopes' own criterion, that σ and no other fits every d below {FIRST_MISFIT}, "
+            "with the printed start-up or with the short one."
+        ),
+        control="A table made of our own slopes at the nearest other σ.",
+        origin="ours",
+        experiments=[table_runs, other_noise_runs],
+        check=check_noise,
     ),
 ]

@@ -1,97 +1,188 @@
-"""Theorem 1: ln n regret, at settings that meet its hypotheses."""
+"""Theorem 1 and the displays (16) and (17), at settings that meet their hypotheses."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
 
 import pandas as pd
 
-from linbandit.bounds.gz import largest_q, theorem1_slope
-from linbandit.checks.claim import Claim, Evidence, Shard, experiment
-from linbandit.checks.rounding import brief, with_error
-from linbandit.papers.gz import design
-from linbandit.papers.gz.growth import DECADE, agrees, decade_gain, long_runs, paths
-from linbandit.policies.forced_sampling import ForcedSampling
+import linbandit as lb
+from linbandit.bounds.gz import largest_q, theorem1_pulls, theorem1_slope
+from linbandit.checks import Claim, Evidence, Shard, brief, experiment, with_error
 
-PROBLEMS = ((1, 0.01), (2, 0.015))  # d and σ, which is small enough for t* < HORIZON/10
-MARGIN = 0.25  # ρ₀
-HORIZON = 10**7
-SETTINGS = (
-    "§4.3's problem with (d, σ) = (1, 0.01) and (2, 0.015), h = ρ₀ = 0.25, the largest q that (15) "
-    "allows (1/864 and 1/1944), and n = 10⁷."
-)
+from . import design
+from .controls import any_accepted
+from .growth import DECADE, agrees, constant, decade_gain, long_runs, paths, steadied
 
-
-def allowed_q(d: int, noise: float) -> float:
-    return largest_q(h=MARGIN, noise=noise, d=d, eigenvalue=design.EIGENVALUE)
-
-
-def runs_of(shard: Shard, d: int, noise: float, h: float) -> pd.DataFrame:
-    q = allowed_q(d, noise)
-    policies = {f"d = {d}": ForcedSampling(q=q, h=h)}
-    runs = long_runs(shard, policies, design.with_plus_signs(d, noise), horizon=HORIZON)
-    return runs.assign(d=d, noise=noise, q=q)
+DIMENSIONS, NOISES = (1, 2), (0.01, 0.015)  # σ is small enough for t* < HORIZON/10
+MARGIN, HORIZON = 0.25, 10**7
+CHOSEN = {
+    "gz_theorem1_dimensions": DIMENSIONS,
+    "gz_theorem1_noises": NOISES,
+    "gz_theorem1_margin": MARGIN,
+    "gz_theorem1_horizon": HORIZON,
+}
+QUICK = {"gz_theorem1_horizon": HORIZON // 10}
+SETTINGS = "§4.3's problem, with h = ρ₀ and the largest q that (15) allows."
+FACTOR, IMPOSTOR_POWER = 1.5, 0.25
+ALLOWANCE = 1.03  # forced pulls meet the first term of (17) on average, so chance needs room
 
 
-@experiment(replications=32, seconds=9)
+def allowed_q(d: int, noise: float, margin: float) -> float:
+    return largest_q(h=margin, noise=noise, d=d, eigenvalue=design.EIGENVALUE)
+
+
+def problems(shard: Shard) -> Iterator[tuple[int, float]]:
+    settings = shard.settings
+    return zip(settings["gz_theorem1_dimensions"], settings["gz_theorem1_noises"], strict=True)
+
+
+def runs_of(shard: Shard, d: int, noise: float, *, forced_only: bool = False) -> pd.DataFrame:
+    margin, horizon = shard.settings["gz_theorem1_margin"], shard.settings["gz_theorem1_horizon"]
+    q = allowed_q(d, noise, margin)
+    policies = {f"d = {d}, σ = {noise}": lb.ForcedSampling(q=q, h=0 if forced_only else margin)}
+    problem = design.with_plus_signs(d, noise)
+    runs = long_runs(shard, policies, problem, horizon=horizon, per_decade=20)
+    return runs.assign(d=d, noise=noise, q=q, margin=margin)
+
+
+@experiment(replications=32, seconds=9, chosen=CHOSEN, quick=QUICK)
 def covered_runs(shard: Shard) -> pd.DataFrame:
-    return pd.concat(runs_of(shard, d, noise, MARGIN) for d, noise in PROBLEMS)
+    return pd.concat(runs_of(shard, d, noise) for d, noise in problems(shard))
 
 
-@experiment(replications=16, seconds=2)
+@experiment(replications=16, seconds=2, chosen=CHOSEN, quick=QUICK)
 def forced_only_runs(shard: Shard) -> pd.DataFrame:
-    return runs_of(shard, *PROBLEMS[0], h=0)
+    return runs_of(shard, *next(problems(shard)), forced_only=True)
 
 
 def logarithmic(runs: pd.DataFrame) -> Evidence:
-    holds, ratios, slacks, details = [], [], [], []
-    for name, group in runs.groupby("policy"):
-        d, noise, q = group[["d", "noise", "q"]].iloc[0]
-        d, limit = int(d), design.limits(int(d), noise)[0]
-        predicted = design.mean_gap(d) / q + limit
-        total, unforced = (
-            decade_gain(paths(group, value)) / DECADE for value in ("regret", "unforced_regret")
-        )
-        allowed = theorem1_slope(
-            noise=noise,
-            d=d,
-            margin_slope=2 * design.boundary_density(d),
-            diversity=design.diversity(d, MARGIN),
-        )
-        holds.append(agrees(total, predicted) and unforced.mean() <= min(2.5 * limit, allowed))
-        ratios.append(total / predicted)
-        slacks.append(allowed / unforced.mean())
+    holds, ratios, details = [], [], []
+    for name, limit, unforced in steadied(runs, "unforced_regret"):
+        own = runs[runs.policy == name]
+        predicted = design.mean_gap(int(own.d.iloc[0])) / own.q.iloc[0] + limit
+        total = decade_gain(paths(own, "regret")) / DECADE
+        last = constant(unforced, "unforced_regret") / limit
+        holds.append(1 / FACTOR <= last.mean() <= FACTOR and agrees(total, predicted))
+        ratios.append(last)
         details.append(
-            f"{name}: {with_error(total)} against {brief(predicted)}, of which unforced "
-            f"{with_error(unforced)} against {brief(limit)}"
+            f"At {name} the ratio is {with_error(last)}, and all regret per ln n is "
+            f"{with_error(total)} against {brief(predicted)}."
         )
     ratio = pd.concat(ratios, axis="columns").mean(axis="columns")
     return Evidence(
         holds=all(holds),
         measured=ratio.mean(),
         standard_error=ratio.sem(),
-        slack=min(slacks),
-        detail="; ".join(details) + ".",
+        detail=" ".join(details),
     )
 
 
+def with_unforced(runs: pd.DataFrame, unforced: Any) -> pd.DataFrame:
+    """The same forced rounds, and this regret in the others with no luck to subtract."""
+    return runs.assign(
+        regret=runs.forced_regret + unforced, unforced_regret=unforced, ideal_error=runs.noise**2
+    )
+
+
+def check_rate(covered: pd.DataFrame, forced_only: pd.DataFrame) -> tuple[Evidence, Evidence]:
+    first = covered[covered.policy == covered.policy.iloc[0]]
+    gain = DECADE * design.regret_constant(int(first.d.iloc[0]), first.noise.iloc[0])
+    power_law = gain * (10 * first.t / first.t.max()) ** IMPOSTOR_POWER / (1 - 10**-IMPOSTOR_POWER)
+    impostors = {
+        "Regret from forced pulls alone": with_unforced(first, 0.0),
+        f"Growth like n^{IMPOSTOR_POWER}": with_unforced(first, power_law),
+        "The policy with h = 0": forced_only,
+    }
+    rejected = any_accepted({name: logarithmic(runs) for name, runs in impostors.items()})
+    return logarithmic(covered), rejected
+
+
+def within_terms(runs: pd.DataFrame, total: str, first_term: pd.Series) -> Evidence:
+    """`first_term` bounds the forced rounds' total per ln n, in each row's problem."""
+    second_term = {"regret": theorem1_slope, "inferior_pulls": theorem1_pulls}[total]
+    forced, unforced = {}, {}
+    for name, own in runs.assign(first_term=first_term).groupby("policy"):
+        d, noise, margin, allowed = own[["d", "noise", "margin", "first_term"]].iloc[0]
+        forced[name] = decade_gain(paths(own, f"forced_{total}")) / (DECADE * allowed)
+        seen = constant(paths(own, f"unforced_{total}"), f"unforced_{total}").mean()
+        unforced[name] = second_term(noise=noise, **design.class_constants(int(d), margin)) / seen
+    worst, slack = max(forced.values(), key=pd.Series.mean), min(unforced.values())
+    return Evidence(
+        holds=worst.mean() <= ALLOWANCE and slack >= 1,
+        measured=worst.mean(),
+        standard_error=worst.sem(),
+        slack=slack,
+        detail=(
+            f"Forced rounds reach {with_error(worst)} of the first term. The second is at least "
+            f"{brief(slack)} times what the other rounds add."
+        ),
+    )
+
+
+covered_claim = partial(Claim, section="Theorem 1", chosen=SETTINGS, experiments=[covered_runs])
+display_claim = partial(
+    covered_claim,
+    criterion=(
+        f"Over the last decade, forced rounds add at most {ALLOWANCE} times what the first term "
+        "does, and the others at most what the second does, with the constant that (33) and "
+        "Lemma 4 give. The slack is the second term's."
+    ),
+)
 CLAIMS = [
-    Claim(
+    covered_claim(
         id="gz-theorem1",
-        section="Theorem 1",
-        statement=(
-            "Under (15) and beyond t*, regret is O(ln n): a term in 1/q from forced pulls, and one "
-            "in σ² and d from the decision boundary."
-        ),
-        quantity="Regret per ln n over the last decade, over its prediction.",
+        statement="Under (15) and beyond t*, regret is O(ln n).",
+        quantity="unforced regret per ln n, over its prediction",
         criterion=(
-            "It is within 3 standard errors plus 3% of E|g|/q plus the constant of "
-            "`gz-log-regret`, and its unforced part is at most 2.5 times that constant."
+            "In the last decade, which lies beyond t*, unforced regret per ln n is within a factor "
+            f"of {FACTOR} of the constant of `gz-log-regret`, either way and with that claim's "
+            "control variate. All regret per ln n is within 3 standard errors plus 3% of E|g|/q "
+            "plus that constant."
         ),
-        control="Deciding on the forced estimates alone (h = 0).",
-        chosen=SETTINGS,
+        control=(
+            "Each of three: regret from the forced pulls alone; unforced regret like "
+            f"n^{IMPOSTOR_POWER} that is right in the decade before; and deciding on the forced "
+            "estimates alone (h = 0)."
+        ),
         note=(
-            "The theorem leaves its constants unspecified, so only its rate can be checked. The "
-            "slack is that of the unforced part, under the constant that (33) and Lemma 4 give for "
-            "(34). `gz-log-regret` tests the dependence on σ and d more finely."
+            "Nearly all of the regret here is from forced pulls, which grow like ln n by "
+            "construction, so the test is in the other rounds."
         ),
-        check=lambda covered, forced_only: (logarithmic(covered), logarithmic(forced_only)),
+        check=check_rate,
         experiments=[covered_runs, forced_only_runs],
-    )
+    ),
+    display_claim(
+        id="gz-display16",
+        statement=(
+            "(16): regret per ln n is at most 4b·√λ_max(Q)/q from forced pulls, plus a multiple of "
+            "Lσ²d²(1 + r²d)(1 ∨ r²)/λ*²."
+        ),
+        quantity="forced regret over its bound",
+        control="The first term without its factor 1/q.",
+        inferred="Our copy lacks the display. Its two terms are those of (29), (6) and (34).",
+        note="The second term is too loose for any run to test. Here b = λ_max(Q) = 1.",
+        check=lambda runs: (
+            within_terms(runs, "regret", 4 / runs.q),
+            within_terms(runs, "regret", pd.Series(4.0, runs.index)),
+        ),
+    ),
+    display_claim(
+        id="gz-display17",
+        statement=(
+            "(17): inferior pulls are at most ln(n + 1)/q, plus a multiple of "
+            "L·d^(3/2)·σ·√(1 + r²d)·(1 ∨ r)·√n/λ*, plus a constant."
+        ),
+        quantity="forced inferior pulls over their bound",
+        control="Half the first term.",
+        note=(
+            "The proof bounds both arms' forced pulls by ln(n + 1)/q, which is one arm's count. "
+            "The term stands all the same, and is exact: each arm is forced equally often, and one "
+            "of the two is the inferior."
+        ),
+        check=lambda runs: (
+            within_terms(runs, "inferior_pulls", 1 / runs.q),
+            within_terms(runs, "inferior_pulls", 0.5 / runs.q),
+        ),
+    ),
 ]

@@ -9,24 +9,26 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+import linbandit as lb
 from linbandit.bounds.gz import theorem2
-from linbandit.checks.claim import Claim, Evidence, Figure, Shard, experiment
-from linbandit.checks.rounding import brief
-from linbandit.core.policy import Policy
-from linbandit.core.problem import Kind, Problem
-from linbandit.engine.simulation import simulate
-from linbandit.environments.linear_response import LinearResponse
-from linbandit.jit import Lane, where
-from linbandit.papers.gz.growth import QUICK_FACTOR, decade_gain, paths
-from linbandit.policies.forced_sampling import ForcedSampling
-from linbandit.policies.oful import OFUL
-from linbandit.support.plotting import curves, mean_band, panels
+from linbandit.checks import (
+    Claim,
+    Evidence,
+    Figure,
+    Shard,
+    brief,
+    curves,
+    experiment,
+    mean_band,
+    panels,
+)
+from linbandit.kit import Kind, Lane, Problem
+
+from .growth import decade_gain, paths
 
 if TYPE_CHECKING:
     import matplotlib.figure
 
-NOISE = 0.25
-HORIZON = 10**5
 PRIOR_VARIANCE = 1 / 12 - 1 / (2 * math.pi**2)
 INFORMED, ORACLE, BOUND = "informed", "oracle", "lower bound"
 
@@ -43,7 +45,7 @@ def hard_betas(rng: np.random.Generator) -> list[list[float]]:
             return [[0, 1], [theta, 0]]
 
 
-class Informed(Policy):
+class Informed(lb.Policy):
     """Knows the family, and plays the second arm when X is below a shrunken mean of its rewards."""
 
     plays = frozenset({Kind.CONTEXTS})
@@ -53,41 +55,55 @@ class Informed(Policy):
         self.estimate, self.weight = 0.0, self.noise**2 / PRIOR_VARIANCE
 
     def select(self, t: int, actions: Lane) -> Lane:
-        return where(actions[0, 1] < min(max(self.estimate, -0.5), 0.5), 1, 0)
+        return lb.where(actions[0, 1] < min(max(self.estimate, -0.5), 0.5), 1, 0)
 
     def update(self, actions: Lane, arm: Lane, reward: Lane) -> None:
-        self.weight += where(arm == 1, 1.0, 0.0)
-        self.estimate += where(arm == 1, (reward - self.estimate) / self.weight, 0.0)
+        self.weight += lb.where(arm == 1, 1.0, 0.0)
+        self.estimate += lb.where(arm == 1, (reward - self.estimate) / self.weight, 0.0)
 
 
-@experiment(replications=512, seconds=3)
+@experiment(
+    replications=512,
+    seconds=3,
+    chosen={
+        "gz_theorem2_noise": 0.25,
+        "gz_theorem2_q": 0.1,
+        "gz_theorem2_h": 1.0,
+        "gz_theorem2_delta": 0.05,
+        "gz_theorem2_horizon": 10**5,
+    },
+    quick={"gz_theorem2_horizon": 10**4},
+)
 def bayes_runs(shard: Shard) -> pd.DataFrame:
-    horizon = HORIZON // (QUICK_FACTOR if shard.quick else 1)
-    checkpoints = np.geomspace(100, horizon, 3 * round(math.log10(horizon / 100)) + 1).round()
+    noise, q, h, delta, horizon = (
+        shard.settings[f"gz_theorem2_{name}"] for name in ("noise", "q", "h", "delta", "horizon")
+    )
+    steps = np.arange(3 * round(math.log10(horizon / 100)) + 1)
     policies = {
-        "OFUL": OFUL(noise=NOISE, delta=0.05, norm_bound=math.sqrt(1.25)),
-        "Algorithm 1": ForcedSampling(q=0.1, h=1),
-        INFORMED: Informed(noise=NOISE),
+        "OFUL": lb.OFUL(noise=noise, delta=delta, norm_bound=math.sqrt(1.25)),
+        "Algorithm 1": lb.ForcedSampling(q=q, h=h),
+        INFORMED: Informed(noise=noise),
     }
     return pd.concat(
-        simulate(
+        lb.simulate(
             players,
-            LinearResponse(betas=hard_betas, noise=noise),
+            lb.LinearResponse(betas=hard_betas, noise=faced),
             horizon=horizon,
-            checkpoints=checkpoints,
+            checkpoints=(horizon / 10 ** (steps / 3)).round(),
             **shard.arguments,
         )
-        for players, noise in ((policies, NOISE), ({ORACLE: Informed(noise=0.0)}, 0.0))
-    )
+        for players, faced in ((policies, noise), ({ORACLE: Informed(noise=0.0)}, 0.0))
+    ).assign(noise=noise)
 
 
-def lower_bound(rounds: pd.Index) -> pd.Series:
-    return pd.Series([theorem2(n=n, noise=NOISE) for n in rounds], rounds)
+def lower_bound(runs: pd.DataFrame) -> pd.Series:
+    rounds = pd.Index(runs.t.unique(), name="t")
+    return pd.Series([theorem2(n=n, noise=runs.noise.iloc[0]) for n in rounds], rounds)
 
 
 def stays_above(runs: pd.DataFrame) -> Evidence:
     totals = {name: paths(group, "regret") for name, group in runs.groupby("policy")}
-    bound = lower_bound(pd.Index(runs.t.unique()))
+    bound = lower_bound(runs)
     gain = decade_gain(bound.to_frame().T).item()
     levels = {name: (total.mean() / bound).min() for name, total in totals.items()}
     slopes = {name: decade_gain(total) / gain for name, total in totals.items()}
@@ -120,7 +136,7 @@ def has_information(density: Callable[[np.ndarray], np.ndarray]) -> Evidence:
 
 def numbers(runs: pd.DataFrame) -> pd.DataFrame:
     means = mean_band(runs[runs.policy != ORACLE], "regret", ["policy", "t"])
-    bound = lower_bound(pd.Index(means.t.unique(), name="t")).reset_index(name="regret")
+    bound = lower_bound(runs).reset_index(name="regret")
     return pd.concat([bound.assign(policy=BOUND), means.iloc[::-1]])[means.columns]
 
 
@@ -144,14 +160,11 @@ CLAIMS = [
             "Every policy's regret is at least a multiple of σ²·ln n. In the proof the arms earn X "
             "and θ, and Bayes regret is at least (σ²/4)·Σ 1/(t − 1 + 4π²σ²) for uniform X."
         ),
-        quantity="The least ratio of a policy's regret in the last decade to the bound's growth.",
+        quantity="best policy's growth over the bound's",
         criterion="Each policy's mean regret and its last decade's growth reach the bound's.",
         control="An oracle, which learns θ exactly from its first pull of the second arm.",
         printed="θ has the density 2·cos²(πθ) on [−1/2, 1/2].",
-        chosen=(
-            "d = 1, σ = 0.25, n from 100 to 10⁵. Algorithm 1 has q = 0.1 and h = 1, and OFUL has "
-            "δ = 0.05. The informed policy knows all but θ, so that the bound bites."
-        ),
+        chosen="d = 1. The informed policy knows all but θ, so that the bound bites.",
         note=(
             "The proof lets a policy see both arms in every round. The informed one sees the "
             "second arm about half the time, which accounts for a factor of about 2."
@@ -175,8 +188,8 @@ CLAIMS = [
         id="gz-theorem2-information",
         section="Theorem 2",
         statement="The prior's Fisher information I(ℓ) is 4π².",
-        quantity="I(ℓ), by quadrature.",
-        criterion="It is 4π² to six digits.",
+        quantity="the prior's Fisher information",
+        criterion="By quadrature, it is 4π² to six digits.",
         control="A prior in proportion to cos⁴(πθ).",
         check=lambda: (
             has_information(prior_density),

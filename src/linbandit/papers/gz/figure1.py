@@ -1,0 +1,125 @@
+"""Figure 1: regret against ln n."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from linbandit.checks import Claim, Evidence, Figure, curves, mean_band, panels
+
+from . import design
+from .simulation import PAPER_RUNS, PUBLISHED, READINGS, SLOPE, regrets, table_runs
+
+if TYPE_CHECKING:
+    import matplotlib.figure
+
+DIMENSIONS = (2, 6, 12)
+LEAST_EXPLAINED, LARGEST_POWER, IMPOSTOR_POWER = 0.95, 0.3, 0.4
+POWERS = np.arange(-100, 101) / 100
+
+
+def shown(runs: pd.DataFrame) -> pd.DataFrame:
+    return regrets(runs.set_index(["policy", "d", "replication"])[runs.d.isin(DIMENSIONS).array])
+
+
+def explained(means: pd.DataFrame, power: float) -> pd.Series:
+    """Each row's R² on (nᵖ − 1)/p, which is ln n at p = 0."""
+    from scipy.special import boxcox
+
+    clock = boxcox(means.columns.to_numpy(float), power)
+    return pd.Series(np.corrcoef(clock, means)[0, 1:] ** 2, means.index)
+
+
+def straight_and_ordered(means: pd.DataFrame) -> Evidence:
+    straight = explained(means, 0.0)
+    best = pd.DataFrame({power: explained(means, power) for power in POWERS}).idxmax(axis="columns")
+    ordered = means.iloc[:, -1].groupby("policy").is_monotonic_increasing.all()
+    return Evidence(
+        holds=straight.min() >= LEAST_EXPLAINED and best.max() <= LARGEST_POWER and ordered,
+        measured=straight.min(),
+        detail=(
+            f"R² is from {straight.min():.3f} to {straight.max():.3f}. The best power is "
+            + "; ".join(
+                f"{', '.join(f'{power:.2f}' for power in powers)} ({READINGS[str(reading)]})"
+                for reading, powers in best.groupby("policy")
+            )
+            + "."
+        ),
+    )
+
+
+def check(runs: pd.DataFrame) -> tuple[Evidence, Evidence]:
+    means = shown(runs).groupby(["policy", "d"]).mean()
+    shape = (means.columns / means.columns.max()) ** IMPOSTOR_POWER
+    impostor = pd.DataFrame(np.outer(means.iloc[:, -1], shape), means.index, means.columns)
+    return straight_and_ordered(means), straight_and_ordered(impostor)
+
+
+def numbers(runs: pd.DataFrame) -> pd.DataFrame:
+    long = shown(runs).melt(var_name="n", value_name="regret", ignore_index=False).reset_index()
+    long = long.assign(reading=long.policy.map(READINGS), n=long.n.astype(int))
+    samples = (long[long.replication < PAPER_RUNS], long)
+    both = pd.concat(sample.assign(runs=sample.replication.nunique()) for sample in samples)
+    both = both.drop_duplicates()  # the two samples are one when there are few runs
+    table = mean_band(both, "regret", ["runs", "reading", "d", "n"])
+    centre = table.groupby(["runs", "reading", "d"]).regret.transform("mean")
+    log_n = np.log(table.n)
+    return table.assign(table1_line=centre + table.d.map(PUBLISHED[SLOPE]) * (log_n - log_n.mean()))
+
+
+def draw(table: pd.DataFrame) -> matplotlib.figure.Figure:
+    figure, grid = panels(2, 2, height=2.3)
+    table = table.assign(log_n=np.log(table.n), name="d = " + table.d.astype(str))
+    for row, count in zip(grid, (table.runs.max(), table.runs.min()), strict=True):
+        for axes, reading in zip(row, ("printed", "short"), strict=True):
+            part = table[(table.runs == count) & (table.reading == READINGS[reading])]
+            first = axes is grid[0, 0]
+            curves(axes, part, x="log_n", y="regret", by="name", markers=True, legend=first)
+            lines = part.pivot(index="log_n", columns="d", values="table1_line")
+            axes.plot(lines, color="0.15", lw=0.6)[0].set_label("Table 1's slopes")
+            if first:
+                axes.legend(frameon=False, labelspacing=0.25)
+            title = f"{READINGS[reading]}, {count:,} runs"
+            axes.set(title=title, xlabel="ln n", ylabel="mean regret")
+            axes.set_ylim(0, 1.05 * table.high.max())
+    return figure
+
+
+CLAIMS = [
+    Claim(
+        id="gz-figure1",
+        section="Figure 1",
+        statement="Regret is about linear in ln n, and worsens with d.",
+        quantity="least R² of regret on ln n",
+        criterion=(
+            f"With the printed and the short start-up, at d in {DIMENSIONS}: R² is at least "
+            f"{LEAST_EXPLAINED}, the power p for which a + b·nᵖ fits best is at most "
+            f"{LARGEST_POWER}, and the last regret rises with d."
+        ),
+        control=f"Curves that grow like n^{IMPOSTOR_POWER}, which R² alone would accept.",
+        printed=design.SETTINGS,
+        chosen="The limit on the power was set after seeing the curves.",
+        fitted="σ and the short start-up, as for Table 1.",
+        note=(
+            "The horizons span too little to tell ln n from a small power. At d = 2 the best power "
+            "is clearly above 0, and `gz-log-regret-paper-settings` follows that curve further."
+        ),
+        check=check,
+        experiments=[table_runs],
+        figures=[
+            Figure(
+                name="gz-figure1",
+                caption=(
+                    f"Figure 1 with 95% bands: from all our runs above, and from the first "
+                    f"{PAPER_RUNS}, the paper's number, below. The thin lines have the authors' "
+                    "slopes, and are laid through the centres of our curves."
+                ),
+                experiments=[table_runs],
+                numbers=numbers,
+                draw=draw,
+            )
+        ],
+    )
+]
