@@ -1,5 +1,5 @@
-# The rules live in workflow/, which is also installed with the package for `linbandit reproduce`.
-include: "workflow/Snakefile"
+# The rules are installed with the package, for `linbandit reproduce`. So is a copy of profiles/.
+include: "src/linbandit/workflow/Snakefile"
 include: "tests/mutants/rules.smk"
 
 

@@ -1,5 +1,6 @@
 # `snakemake mutants`. It needs the tests, so it is not installed with the package.
 import runpy
+import sys
 from pathlib import Path
 
 MUTANTS = Path(workflow.current_basedir.get_path_or_uri(secret_free=True))

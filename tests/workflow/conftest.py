@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 CHECKOUT = Path(__file__).parents[2]
+REPORT = ("paper_checks.md", "paper_checks/*", "figures/*")
 
 
 @dataclass
@@ -29,7 +30,8 @@ class Project:
             env=self.environment,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            text=True,
+            encoding="utf-8",
+            errors="replace",
         )
         assert done.returncode == status, done.stdout
         return done.stdout
@@ -44,36 +46,33 @@ class Project:
 
     def edit(self, module, old, new):
         path = self.root / "src/linbandit/papers/toy" / module
-        assert old in path.read_text()
-        path.write_text(path.read_text().replace(old, new))
+        assert old in path.read_text(encoding="utf-8")
+        path.write_text(path.read_text(encoding="utf-8").replace(old, new), encoding="utf-8")
 
     def read(self, path):
-        return (self.root / path).read_text()
+        return (self.root / path).read_text(encoding="utf-8")
 
-    def files(self, folder=".", patterns=("paper_checks.md", "figures/*", "results/*/*.gz")):
+    def files(self, folder=".", patterns=(*REPORT, "results/*/*.gz")):
         base = self.root / folder
         paths = [path for pattern in patterns for path in base.glob(pattern)]
         assert paths
-        return {str(path.relative_to(base)): path.read_bytes() for path in paths}
+        return {path.relative_to(base).as_posix(): path.read_bytes() for path in paths}
 
     def published(self, folder="."):
-        return self.files(folder, ["paper_checks.md", "figures/*"])
+        return self.files(folder, REPORT)
 
     def copy(self, root):
-        return Project(shutil.copytree(self.root, root, symlinks=True))
+        return Project(shutil.copytree(self.root, root))
 
 
 @pytest.fixture(scope="session")
 def _unrun(tmp_path_factory):
     root = tmp_path_factory.mktemp("project")
-    for name in ("Snakefile", "profiles"):
-        shutil.copy(CHECKOUT / name, root, follow_symlinks=False)
-    for name in ("workflow", "tests/mutants"):
+    shutil.copy(CHECKOUT / "Snakefile", root)
+    for name in ("profiles", "tests/mutants"):
         shutil.copytree(CHECKOUT / name, root / name)
     package = root / "src/linbandit"
-    shutil.copytree(
-        CHECKOUT / "src/linbandit", package, symlinks=True, ignore=shutil.ignore_patterns("papers")
-    )
+    shutil.copytree(CHECKOUT / "src/linbandit", package, ignore=shutil.ignore_patterns("papers"))
     shutil.copytree(Path(__file__).with_name("toy"), package / "papers/toy")
     (package / "papers/__init__.py").touch()
     return Project(root)

@@ -8,16 +8,14 @@ import pandas as pd
 import pytest
 
 from linbandit.checks import store
-from linbandit.checks.catalogue import Catalogue, Entry, require_unique
-from linbandit.checks.claim import Claim, Evidence, Paper, Verdict, experiment
+from linbandit.checks.catalogue import require_unique
+from linbandit.checks.claim import Claim, Evidence, Verdict, experiment
 from linbandit.checks.judging import recompute, surprises
 from linbandit.checks.options import Options
-from linbandit.checks.report import Report
-from linbandit.checks.rounding import rounded, rounded_checks
+from linbandit.checks.rounding import rounded
 from linbandit.checks.sharding import batches, merge, whole
 
 CONFIG = {"seed": 0, "scale": 1, "quick": False, "shard_seconds": 30, "only": [], "settings": {}}
-PAPER = Paper(title="T", citation="C", summary="S", modules=[])
 CLAIM = Claim(
     id="a", section="L", statement="s", quantity="q", criterion="c", control="k", check=None
 )
@@ -142,18 +140,6 @@ def test_the_gate_fails_in_either_direction(expected, holds, control_holds, verd
 
 def test_the_gate_fails_on_a_missing_verdict():
     assert list(surprises([CLAIM], {})) == ["a: expected reproduced, got no verdict"]
-
-
-def test_a_text_that_only_some_claims_of_a_section_share_is_said_once():
-    shared = "A long note. " * 9
-    claims = [
-        replace(CLAIM, id=name, statement=name, note=note)
-        for name, note in zip("abc", [shared, shared, "Own."], strict=True)
-    ]
-    catalogue = Catalogue([Entry(PAPER, "m", claim) for claim in claims])
-    checks = rounded_checks(recompute(claims, Options()))
-    report = Report(catalogue, Options(), checks, {}).markdown()
-    assert [report.count(text) for text in (shared, "As for `a`.", "Own.")] == [1, 1, 1]
 
 
 def test_a_name_used_twice_is_refused():

@@ -57,6 +57,14 @@ def test_a_full_disk_leaves_no_result_and_the_next_run_mends_it(finished, refere
     assert finished.files() == reference.files()
 
 
+def test_a_job_that_kills_its_process_fails_alone(fresh):
+    fresh.edit(
+        "coins.py", "\n    coin = shard", "\n    __import__('os')._exit(9)\n    coin = shard"
+    )
+    assert "ended with status 9" in fresh.snakemake("--cores=1", status=1)
+    assert (fresh.root / "figures/toy-sums.csv").exists()
+
+
 def test_a_truncated_result_is_computed_again(finished):
     (shard,) = finished.root.glob("results/simulate/*.0-16.*")
     content = shard.read_bytes()
@@ -77,5 +85,5 @@ def test_the_report_outlives_changed_verdicts_and_a_check_that_raises(finished):
     ):
         assert surprise in output
         assert surprise in report.partition("\n## ")[0]
-    assert "no attribute 'misspelt'" in report
+    assert "no attribute 'misspelt'" in finished.read("paper_checks/toy.md")
     assert finished.jobs("--dry-run") == {"gate"}

@@ -1,7 +1,6 @@
 """The report, the figures, the config and the profiles."""
 
 import base64
-import json
 import re
 
 import pandas as pd
@@ -22,17 +21,19 @@ def test_checks_csv_has_a_row_for_each_claim(reference):
     assert abs(row.measured - 0.5) < 5 * row.standard_error
 
 
-def test_the_report_leads_with_verdicts_and_says_shared_things_once(reference):
-    report = reference.read("paper_checks.md")
-    first_screen = report.partition("\n## ")[0]
+def test_the_report_leads_with_verdicts_and_its_details_say_shared_things_once(reference):
+    report, details = reference.read("paper_checks.md"), reference.read("paper_checks/toy.md")
+    first_screen = report.split("\n## ")[1]
     assert "the sum of the first integers is misprinted" in first_screen
-    assert "| refuted | 1 | [Lemma 2](#toy-sum-printed) |" in first_screen
-    assert re.findall("### (.*)", report) == ["Table 1", "Lemma 2", "Remark 3"]
-    for text in ("Within five standard errors.", "(figures/toy-coins.png)", "| 100 | 5050 |"):
-        assert report.count(text) == 1
-    for link in re.findall(r"\]\(([^#].*?)\)", report):
-        assert (reference.root / link).exists()
-    assert not re.search("[0-9a-f]{16}", report)
+    assert "[Lemma 2](paper_checks/toy.md#toy-sum-printed), refuted" in first_screen
+    assert re.findall("### (.*)", details)[:3] == ["Table 1", "Lemma 2", "Remark 3"]
+    for text in ("Within five standard errors.", "figures/toy-coins.png", "|100|5050|", "40 runs."):
+        assert details.count(text) == 1
+    for folder, page in [(".", report), ("paper_checks", details)]:
+        for link, anchor in re.findall(r"\]\(([^#)]+)#?(.*?)\)", page):
+            assert (reference.root / folder / link).exists()
+            assert not anchor or f'id="{anchor}"' in details
+        assert not re.search("[0-9a-f]{16}", page)
 
 
 def test_pdfs_embed_truetype_fonts_and_no_date(reference):
@@ -59,11 +60,11 @@ def test_quick_writes_elsewhere_says_so_and_is_not_gated(fresh, tmp_path):
     out = tmp_path / "my results"
     flags = ["--profile", "quick", "--config", "seed=1e1", "only=toy-coin-fair,toy-sum-*"]
     fresh.python("-m", "linbandit", "reproduce", out, "--cores=2", *flags)
-    report = (out / "results/quick/paper_checks.md").read_text()
+    report = (out / "results/quick/paper_checks/toy.md").read_text(encoding="utf-8")
     for text in ("seed 10", "A quick first look", "Over 16 runs", "got not-reproduced"):
         assert text in report
     assert "toy-coin-bent" not in report
-    assert "| 100 |" not in report
+    assert "|100|" not in report
     assert not (out / "figures").exists()
 
 
@@ -73,12 +74,26 @@ def test_large_has_100_times_the_replications(fresh):
 
 
 @pytest.mark.parametrize(
-    ("entry", "message"),
+    ("flag", "message"),
     [
-        ("sead=7", "'sead' was unexpected"),
-        ("settings={coin: $HOME}", "put it in a --configfile"),
-        (f"settings={json.dumps({'bias': 1})}", "no setting 'bias'; there are: biases, coin"),
+        ("--config=sead=7", "'sead' was unexpected: did you mean 'seed'?"),
+        ("--config=settings={coin: $HOME}", "put it in a --configfile"),
+        ("--config=settings={bias: 1}", "no setting 'bias'; there are: biases, coin"),
+        ("--workflow-profile=quik", "'quik' was unexpected: did you mean 'quick'?"),
     ],
 )
-def test_bad_config_is_refused_by_name(fresh, entry, message):
-    assert message in fresh.snakemake("--config", entry, status=1)
+def test_bad_config_is_refused_by_name(fresh, flag, message):
+    assert message in fresh.snakemake("--cores=1", flag, status=1)
+    assert not (fresh.root / "results").exists()
+
+
+def test_a_users_own_report_is_left_alone(fresh, tmp_path):
+    (tmp_path / "paper_checks.md").write_text("My notes")
+    output = fresh.python("-m", "linbandit", "reproduce", tmp_path, status=1)
+    assert "paper_checks.md would be replaced" in output
+    assert (tmp_path / "paper_checks.md").read_text() == "My notes"
+
+
+def test_the_checkouts_profiles_are_the_installed_ones(checkout):
+    installed = checkout.files("src/linbandit/workflow/profiles", ["*/*"])
+    assert checkout.files("profiles", ["*/*"]) == installed

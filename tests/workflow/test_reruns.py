@@ -24,7 +24,7 @@ def test_editing_a_helper_reruns_only_the_experiments_that_reach_it(finished):
 
 def test_editing_a_plot_reruns_no_simulation_and_no_check(finished):
     finished.edit("coins.py", 'xlabel="flips"', 'xlabel="tosses"')
-    assert finished.jobs("--dry-run") == {"figure/toy-coins", "report", "gate"}
+    assert finished.jobs("--dry-run") == {"figure/toy-coins"}
 
 
 def test_editing_a_criterion_reruns_its_check_alone(finished):
@@ -35,6 +35,7 @@ def test_editing_a_criterion_reruns_its_check_alone(finished):
 def test_a_fresh_clone_recomputes_its_committed_files(finished):
     for name in ("results", ".snakemake"):
         shutil.rmtree(finished.root / name)
+    (finished.root / ".linbandit-written").unlink()
     assert simulations(finished.jobs("--dry-run")) == COINS | SUMS
     assert finished.jobs("--dry-run", "figures/toy-coins.png") == COINS | {"figure/toy-coins"}
 
@@ -50,7 +51,9 @@ def test_another_seed_and_back_restores_every_byte_without_simulating(finished, 
 
 def test_a_figure_replaced_behind_the_workflows_back_is_redrawn(finished):
     shutil.copy(finished.root / "figures/bound-slack.png", finished.root / "figures/toy-coins.png")
-    assert finished.jobs("--dry-run") == {"figure/toy-coins"}
+    assert finished.jobs() == {"figure/toy-coins"}
+    (kept,) = finished.root.glob("results/replaced/figures/toy-coins.*.png")
+    assert kept.read_bytes() == finished.published()["figures/bound-slack.png"]
 
 
 def test_settings_rerun_only_their_experiments_and_never_meet_a_shell(finished):

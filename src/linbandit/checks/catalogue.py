@@ -1,26 +1,22 @@
-"""Finds the papers of a package, and all that their modules declare."""
+"""The claims of some papers, with their figures and experiments."""
 
 from __future__ import annotations
 
 import difflib
-import importlib
-import pkgutil
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from pathlib import Path
 from types import ModuleType
+from typing import TypeVar
 
-from linbandit.checks.claim import Claim, Experiment, Figure, Paper
+from linbandit.checks import loading
+from linbandit.checks.claim import Claim, Experiment, Figure
+from linbandit.checks.loading import Entry, Source
 
-
-@dataclass(frozen=True)
-class Entry:
-    """A claim, and where it is declared."""
-
-    paper: Paper
-    module: str  # such as "gz.table1"
-    claim: Claim
+Item = TypeVar("Item")
+Key = TypeVar("Key", bound=Hashable)
 
 
 @dataclass(frozen=True)
@@ -28,19 +24,22 @@ class Catalogue:
     entries: Sequence[Entry]  # in the report's order
 
     @classmethod
-    def discover(cls, package: ModuleType) -> Catalogue:
-        """Every subpackage is a paper."""
-        entries = []
-        for folder in pkgutil.iter_modules(package.__path__):
-            if folder.ispkg:
-                paper = importlib.import_module(f"{package.__name__}.{folder.name}").PAPER
-                for module in (f"{folder.name}.{name}" for name in paper.modules):
-                    claims = importlib.import_module(f"{package.__name__}.{module}").CLAIMS
-                    entries += [Entry(paper, module, claim) for claim in claims]
-        catalogue = cls(sorted(entries, key=lambda entry: entry.paper.order))
+    def discover(cls, place: ModuleType | Path) -> Catalogue:
+        """The papers of a package or a folder; a mistake in one is a ValueError that names it."""
+        found = (
+            loading.from_folder(place) if isinstance(place, Path) else loading.from_package(place)
+        )
+        catalogue = cls(sorted(found, key=lambda entry: entry.source.paper.order))
+        require_unique("paper", (source.key.lower() for source in catalogue.papers))
         require_unique("claim", (claim.id for claim in catalogue.claims))
-        require_unique("figure", (figure.name for figure in catalogue.figures))
+        # Some file systems do not tell capitals from small letters.
+        require_unique("figure", (figure.name.lower() for figure in catalogue.figures))
         return catalogue
+
+    @property
+    def papers(self) -> dict[Source, list[Claim]]:
+        groups = grouped(self.entries, lambda entry: entry.source)
+        return {source: [entry.claim for entry in group] for source, group in groups.items()}
 
     @property
     def claims(self) -> list[Claim]:
@@ -71,7 +70,19 @@ class Catalogue:
 
 
 def experiments_of(users: Iterable[Claim | Figure]) -> list[Experiment]:
-    return list(dict.fromkeys(experiment for user in users for experiment in user.experiments))
+    experiments: list[Experiment] = []
+    for user in users:
+        experiments += user.experiments
+        if isinstance(user, Claim) and user.reading:
+            experiments += user.reading.experiments
+    return list(dict.fromkeys(experiments))
+
+
+def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
+    groups: dict[Key, list[Item]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups
 
 
 def require_unique(kind: str, names: Iterable[str]) -> None:

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import math
 import traceback
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any
 
 import pandas as pd
 
-from linbandit.checks.claim import Claim, Experiment, Verdict
+from linbandit.checks.catalogue import experiments_of
+from linbandit.checks.claim import Claim, Evidence, Experiment, Verdict
 from linbandit.checks.options import Options
-from linbandit.checks.sharding import merge, whole
+from linbandit.checks.sharding import merge, settings_that_ran, whole
 
 ERROR = "error"  # stands for the verdict of a check that raised
 
@@ -22,17 +23,23 @@ TableOf = Callable[[Experiment], pd.DataFrame]
 def judge(claims: Sequence[Claim], table_of: TableOf) -> pd.DataFrame:
     """A row for each claim, indexed by id."""
     table_of = cache(table_of)
-    rows = {
+
+    def tables(experiments: Sequence[Experiment]) -> list[pd.DataFrame]:
         # Copies, so that no check can alter the next one's input.
-        claim.id: _row(claim, [table_of(experiment).copy() for experiment in claim.experiments])
-        for claim in claims
-    }
+        return [table_of(experiment).copy() for experiment in experiments]
+
+    for experiment in experiments_of(claims):
+        table_of(experiment)  # now, or its failure would pass for a check's
+    rows = {claim.id: _row(claim, tables) for claim in claims}
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("id")
 
 
 def recompute(claims: Sequence[Claim], options: Options, threads: int = 1) -> pd.DataFrame:
-    """`judge` on fresh tables, in this process, with nothing stored."""
-    return judge(claims, lambda each: merge(each, [whole(each, options).run(threads)]))
+    """`judge` on fresh tables, in this process, with nothing stored. Adds their `settings`."""
+    shards = {each: [whole(each, options).run(threads)] for each in experiments_of(claims)}
+    ran = [[settings_that_ran(e, shards[e]) for e in experiments_of([c])] for c in claims]
+    checks = judge(claims, lambda each: merge(each, shards[each]))
+    return checks.assign(settings=[" ".join(filter(None, lines)) for lines in ran])
 
 
 def surprises(claims: Sequence[Claim], verdicts: Mapping[str, str]) -> Iterator[str]:
@@ -43,8 +50,10 @@ def surprises(claims: Sequence[Claim], verdicts: Mapping[str, str]) -> Iterator[
             yield f"{claim.id}: expected {claim.expected}, got {verdict}"
 
 
-def _row(claim: Claim, tables: Sequence[pd.DataFrame]) -> dict[str, Any]:
-    row = {
+def _row(
+    claim: Claim, tables: Callable[[Sequence[Experiment]], list[pd.DataFrame]]
+) -> dict[str, Any]:
+    row: dict[str, Any] = {
         "verdict": str(Verdict.NOT_CHECKABLE),
         "expected": str(claim.expected),
         "published": math.nan if claim.published is None else float(claim.published),
@@ -54,11 +63,19 @@ def _row(claim: Claim, tables: Sequence[pd.DataFrame]) -> dict[str, Any]:
         "control": "",
         "detail": "",
         "control_detail": "",
+        "points": [],  # a record for each published value that it compares
     }
-    if claim.check is None:
-        return row
     try:
-        evidence, control = claim.check(*tables)
+        if claim.reading:
+            points = claim.reading.table(*tables(claim.reading.experiments))
+            row["points"] = points.dropna(subset="published").to_dict("records")
+        if claim.check is None:
+            return row
+        both = claim.check(*tables(claim.experiments))
+        pair = list(both) if isinstance(both, Iterable) else []
+        if len(pair) != 2 or not all(isinstance(each, Evidence) for each in pair):
+            raise TypeError("a check must return two Evidence: the claim's, then its control's")
+        evidence, control = pair
         return row | {
             "verdict": str(claim.verdict(evidence, control)),
             "measured": float(evidence.measured),

@@ -12,7 +12,7 @@ from linbandit.checks.claim import Experiment
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    """All of the config that bears on results. workflow/config.yaml explains each."""
+    """All of the config that bears on results. The workflow's config.yaml explains each."""
 
     seed: int = 0
     scale: float = 1.0
@@ -23,14 +23,14 @@ class Options:
 
     @classmethod
     def parse(cls, config: Mapping[str, Any], experiments: Sequence[Experiment]) -> Options:
-        defaults = {name: value for each in experiments for name, value in each.settings.items()}
+        names = sorted({name for each in experiments for name in each.settings})
         settings = {}
         for name, value in sorted(config["settings"].items()):
-            if name not in defaults:
-                raise ValueError(
-                    f"there is no setting {name!r}; there are: {', '.join(sorted(defaults))}"
-                )
-            settings[name] = _typed(f"setting {name!r}", value, defaults[name])
+            if name not in names:
+                raise ValueError(f"there is no setting {name!r}; there are: {', '.join(names)}")
+            for each in experiments:  # each reads it in its own type, and may refuse it
+                if name in each.settings:
+                    settings[name] = _typed(f"setting {name!r}", value, each.settings[name])
         values = {
             name: _typed(name, config[name], getattr(cls, name))
             for name in ("seed", "scale", "quick", "shard_seconds")
@@ -38,11 +38,14 @@ class Options:
         for name in ("scale", "shard_seconds"):
             if not 0 < values[name] < float("inf"):
                 raise ValueError(f"{name} must be positive, not {config[name]!r}")
-        return cls(**values, only=_typed("only", config["only"], ("",)), settings=settings)
+        return cls(**values, only=_typed("only", config["only"] or [], ("",)), settings=settings)
 
     def settings_for(self, experiment: Experiment) -> dict[str, Any]:
         defaults = {**experiment.settings, **(experiment.quick if self.quick else {})}
-        return {name: self.settings.get(name, value) for name, value in defaults.items()}
+        return {
+            name: _typed(name, self.settings[name], value) if name in self.settings else value
+            for name, value in defaults.items()
+        }
 
 
 def _typed(name: str, value: Any, like: Any) -> Any:
@@ -50,6 +53,8 @@ def _typed(name: str, value: Any, like: Any) -> Any:
     if isinstance(like, list | tuple):
         items = value if isinstance(value, list | tuple) else str(value).split(",")
         return type(like)(_typed(name, item, like[0] if like else "") for item in items)
+    if not isinstance(like, str | int | float):
+        raise ValueError(f"{name} is a {type(like).__name__}, which the config cannot override")
     text = str(value).strip()
     try:
         if isinstance(like, bool):

@@ -24,7 +24,9 @@ DASHES = ["-", "--", "-.", ":"]
 BAND = 1.96  # standard errors
 
 
-def overlay(axes: Axes, table: pd.DataFrame, *, legend: bool = True) -> None:
+def overlay(
+    axes: Axes, table: pd.DataFrame, *, legend: bool = True, order: Sequence[str] = ()
+) -> None:
     """Draw the authors' values as points with their bars, and ours as lines with 95% bands.
 
     Parameters
@@ -36,6 +38,8 @@ def overlay(axes: Axes, table: pd.DataFrame, *, legend: bool = True) -> None:
         several readings, each has its dashes.
     legend
         Whether to name the series, and to say which marks are whose.
+    order
+        Series' names in the order of their colours, so that several panels can agree.
 
     Examples
     --------
@@ -49,9 +53,11 @@ def overlay(axes: Axes, table: pd.DataFrame, *, legend: bool = True) -> None:
     from matplotlib.lines import Line2D
 
     readings = table.reading.unique().tolist()
-    colours = seaborn().color_palette("colorblind", table.series.nunique())
+    names = list(dict.fromkeys([*order, *table.series]))
+    colours = seaborn().color_palette("colorblind", len(names))
     keys = []
-    for place, (name, rows) in enumerate(table.groupby("series", sort=False)):
+    for name, rows in table.groupby("series", sort=False):
+        place = names.index(name)
         colour, marker = colours[place], MARKERS[place % len(MARKERS)]
         for reading, ours in rows.sort_values("x").groupby("reading", sort=False):
             dashes = DASHES[readings.index(reading) % len(DASHES)]
@@ -144,7 +150,8 @@ def _draw(
     for axes, label, (_, rows) in zip(figure.axes, labels, table.groupby("panel"), strict=True):
         several = rows.reading.nunique() > 1
         names = rows[["series", "fitted", *["reading"] * several]].drop_duplicates().values.tolist()
-        overlay(axes, rows, legend=names != named)  # a legend holds until the next
+        # A legend holds until the next one.
+        overlay(axes, rows, legend=names != named, order=table.series.unique().tolist())
         axes.set(**label)
         named = names
     return figure

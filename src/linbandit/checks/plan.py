@@ -3,45 +3,44 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, fields, replace
 from functools import cache, cached_property
 from importlib.metadata import version
 from pathlib import Path
 
 import pandas as pd
 
-from linbandit.checks import overview, store
-from linbandit.checks.catalogue import Catalogue, experiments_of, require_unique
+from linbandit.checks import markdown, overview, store
+from linbandit.checks.catalogue import Catalogue, experiments_of, grouped, require_unique
 from linbandit.checks.claim import Claim, Experiment, Figure
+from linbandit.checks.details import details
+from linbandit.checks.findings import Findings
+from linbandit.checks.first_page import first_page
 from linbandit.checks.judging import judge, surprises
+from linbandit.checks.loading import Entry, Source
 from linbandit.checks.options import Options
-from linbandit.checks.report import OVERVIEW, OVERVIEW_CAPTION, Report, grouped
-from linbandit.checks.rounding import rounded_checks
-from linbandit.checks.sharding import Piece, batches, merge
+from linbandit.checks.sharding import Piece, batches, merge, settings_that_ran
+from linbandit.support import folders
 from linbandit.support.fingerprint import Fingerprint
 from linbandit.support.plotting import render
 
 NUMERICS = ("numba", "numpy", "pandas", "scipy")
 GRAPHICS = ("matplotlib", "seaborn")
-CHECKS = Path("figures/checks.csv")
+CHECKS, PUBLISHED = "figures/checks.csv", "figures/published.csv"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Job:
     rule: str
     name: str  # unique over all rules
-    digest: str  # of all the code, settings and inputs that shape its outputs
-    inputs: Sequence[Path] = ()  # all paths are relative to the output folder
-    outputs: Sequence[Path]
+    digest: str  # of all the code, settings, data and inputs that shape its outputs
+    inputs: Sequence[str] = ()  # all paths are relative to the output folder
+    outputs: Sequence[str]
     make: Callable[[int], Sequence[bytes]]  # from a number of threads to the outputs' contents
     seconds: float = 0
     caption: str = ""
     category: str = ""
-
-    @property
-    def receipt(self) -> Path:
-        return Path("results/receipts", self.digest)
 
 
 class Plan:
@@ -51,38 +50,47 @@ class Plan:
         self.catalogue = catalogue.only(options.only) if options.only else catalogue
         self.options = options
         self.root = root
-        self._places: dict[Experiment, list[tuple[Path, int]]] = {}
+        self._places: dict[Experiment, list[tuple[str, int]]] = {}
+        self._owners: dict[Experiment | str, list[Source]] = {}  # also by a figure's name
+        for source, claims in self.catalogue.papers.items():
+            figures = [figure for claim in claims for figure in claim.figures]
+            for part in [*experiments_of([*claims, *figures]), *{f.name for f in figures}]:
+                self._owners.setdefault(part, []).append(source)
 
     @cached_property
     def jobs(self) -> dict[str, Job]:
         catalogue = self.catalogue
         simulations = [self._simulate(b) for b in batches(catalogue.experiments, self.options)]
-        verdicts = [
-            self._judge(module, [entry.claim for entry in entries])
-            for module, entries in grouped(catalogue.entries, lambda entry: entry.module).items()
-        ]
+        modules = grouped(catalogue.entries, lambda entry: entry.module)
+        verdicts = [self._judge(entries) for entries in modules.values()]
         figures = [self._figure(figure) for figure in catalogue.figures]
-        report = self._report(verdicts, [job for job in figures if job.rule == "table"])
+        tables = [job for job in figures if job.rule == "table"]
+        report = self._report(list(zip(verdicts, modules.values(), strict=True)), tables)
         jobs = [*simulations, *verdicts, *figures, self._overview(verdicts), report]
         jobs.append(self._gate(report))
         require_unique("job", (job.name for job in jobs))
         return {job.name: job for job in jobs}
 
+    @property
+    def visible(self) -> list[str]:
+        """The outputs whose names hold no digest, and so might be those of a user's files."""
+        jobs = [job for job in self.jobs.values() if job.rule not in ("simulate", "judge")]
+        return [name for job in jobs for name in job.outputs]
+
     def run(self, job: Job, threads: int) -> None:
-        store.write(self.paths(job.outputs), job.make(threads), self.root / job.receipt)
+        folders.write(self.root, dict(zip(job.outputs, job.make(threads), strict=True)), job.digest)
 
     def is_done(self, job: Job) -> bool:
-        """Whether the files are, byte for byte, what this very code and config wrote."""
-        return store.is_intact(self.paths(job.outputs), self.root / job.receipt)
-
-    def paths(self, relative: Iterable[Path]) -> list[Path]:
-        return [self.root / path for path in relative]
+        """Whether the files are, byte for byte, what this very code, data and config wrote."""
+        return folders.vouches(self.root, job.digest, job.outputs)
 
     def _simulate(self, batch: Sequence[Piece]) -> Job:
-        digest = _digest(Piece.run, *((piece.experiment.run, piece.shard) for piece in batch))
-        module = ".".join(batch[0].experiment.run.__module__.split(".")[-2:])
+        first = batch[0].experiment
+        data = [source.data for piece in batch for source in self._owners[piece.experiment]]
+        digest = _digest(Piece.run, data, *(x for p in batch for x in (p.experiment.run, p.shard)))
+        module = f"{self._owners[first][0].key}.{first.run.__module__.rpartition('.')[2]}"
         name = f"{module}.{batch[0].name}.{digest}"
-        output = Path(f"results/simulate/{name}.pkl.gz")
+        output = f"results/simulate/{name}.pkl.gz"
         for position, piece in enumerate(batch):
             self._places.setdefault(piece.experiment, []).append((output, position))
         return Job(
@@ -94,79 +102,97 @@ class Plan:
             seconds=sum(piece.seconds for piece in batch),
         )
 
-    def _judge(self, module: str, claims: Sequence[Claim]) -> Job:
+    def _judge(self, entries: Sequence[Entry]) -> Job:
+        claims, experiments = [entry.claim for entry in entries], _experiments(entries)
+
+        def make(_: int) -> Sequence[bytes]:
+            shards = self._shards(experiments)
+            settings = [settings_that_ran(each, shards[each]) for each in experiments]
+            return [store.pack((judge(claims, lambda e: merge(e, shards[e])), settings))]
+
         digest = _digest(
-            judge,
-            merge,
-            *(
-                (c.id, c.check, c.published, c.expected, c.failure, self._sources(c))
-                for c in claims
-            ),
+            *(judge, merge, settings_that_ran, Claim, entries[0].source.data),
+            [(self._places[e], e.settings, e.marks, e.quick) for e in experiments],
+            [(c.id, c.check, c.reading, c.published, c.expected, c.failure) for c in claims],
+            [[self._places[each] for each in c.experiments] for c in claims],
         )
+        name = f"{entries[0].module}.{digest}"
         return Job(
             rule="judge",
-            name=f"{module}.{digest}",
+            name=name,
             digest=digest,
-            inputs=self._inputs(claims),
-            outputs=[Path(f"results/judge/{module}.{digest}.pkl.gz")],
-            make=lambda _: [store.pack(judge(claims, self._table))],
+            inputs=self._inputs(experiments),
+            outputs=[f"results/judge/{name}.pkl.gz"],
+            make=make,
         )
 
     def _figure(self, figure: Figure) -> Job:
         def make(_: int) -> Sequence[bytes]:
-            return _files(figure.numbers(*map(self._table, figure.experiments)), figure.draw)
+            shards = self._shards(figure.experiments)
+            tables = [merge(each, shards[each]).copy() for each in figure.experiments]
+            return _files(figure.numbers(*tables), figure.draw)
 
-        user = next(e for e in self.catalogue.entries if figure in e.claim.figures)
+        source = self._owners[figure.name][0]
         code = (_files, merge, figure.numbers, figure.draw)
+        places = [self._places[each] for each in figure.experiments]
         return Job(
             rule="figure" if figure.draw else "table",
             name=figure.name,
-            digest=_digest(*code, figure.name, self._sources(figure), libraries=GRAPHICS),
-            inputs=self._inputs([figure]),
+            digest=_digest(*code, figure.name, places, source.data, libraries=GRAPHICS),
+            inputs=self._inputs(figure.experiments),
             outputs=_figure_paths(figure.name)[: None if figure.draw else 1],
             make=make,
             caption=figure.caption,
-            category=user.paper.title,
+            category=source.paper.title,
         )
 
     def _overview(self, verdicts: Sequence[Job]) -> Job:
         def make(_: int) -> Sequence[bytes]:
-            return _files(overview.slack_numbers(self._checks(verdicts)), overview.draw_slack)
+            checks = pd.concat([self._stored(job)[0] for job in verdicts])
+            return _files(overview.slack_numbers(checks, labels), overview.draw_slack)
 
+        labels = overview.labels(self.catalogue)
         code = (_files, overview.slack_numbers, overview.draw_slack)
         return Job(
             rule="figure",
-            name=OVERVIEW,
-            digest=_digest(*code, [job.digest for job in verdicts], libraries=GRAPHICS),
+            name=overview.OVERVIEW,
+            digest=_digest(*code, labels, [job.digest for job in verdicts], libraries=GRAPHICS),
             inputs=[job.outputs[0] for job in verdicts],
-            outputs=_figure_paths(OVERVIEW),
+            outputs=_figure_paths(overview.OVERVIEW),
             make=make,
-            caption=OVERVIEW_CAPTION,
+            caption=overview.OVERVIEW_CAPTION,
             category="Summary",
         )
 
-    def _report(self, verdicts: Sequence[Job], tables: Sequence[Job]) -> Job:
+    def _report(self, verdicts: Sequence[tuple[Job, list[Entry]]], tables: Sequence[Job]) -> Job:
         def make(_: int) -> Sequence[bytes]:
-            checks = rounded_checks(self._checks(verdicts))
+            checks, settings = [], {}
+            for job, entries in verdicts:
+                rows, lines = self._stored(job)
+                checks.append(rows)
+                settings |= dict(zip(_experiments(entries), lines, strict=True))
             printed = {job.name: _read_csv(self.root / job.outputs[0]) for job in tables}
-            text = Report(self.catalogue, self.options, checks, printed).markdown()
-            summary = checks.drop(columns=["detail", "control_detail"])
-            return [text.encode(), summary.to_csv().encode()]
+            findings = Findings(self.catalogue, self.options, pd.concat(checks), settings, printed)
+            texts = [first_page(findings), findings.checks_csv(), findings.published_csv()]
+            texts += [details(findings, source) for source in papers]
+            return [text.encode() for text in texts]
 
-        sources = [*verdicts, *tables]
-        code = (Report, rounded_checks, self.catalogue, self.options)
+        papers = list(self.catalogue.papers)
+        sources = [*(job for job, _ in verdicts), *tables]
+        code = (first_page, details, Findings, self.options)
         return Job(
             rule="report",
             name="checks",
-            digest=_digest(*code, [job.digest for job in sources]),
+            digest=_digest(*code, repr(list(_words(self.catalogue))), [j.digest for j in sources]),
             inputs=[job.outputs[0] for job in sources],
-            outputs=[Path("paper_checks.md"), CHECKS],
+            outputs=[markdown.FIRST_PAGE, CHECKS, PUBLISHED, *map(markdown.page_of, papers)],
             make=make,
         )
 
     def _gate(self, report: Job) -> Job:
         def make(_: int) -> Sequence[bytes]:
-            verdicts = _read_csv(self.root / CHECKS).set_index("id").verdict.to_dict()
+            checks = pd.read_csv(self.root / CHECKS, dtype=str, keep_default_na=False)
+            verdicts = checks.set_index("id").verdict.to_dict()
             if found := list(surprises(self.catalogue.claims, verdicts)):
                 hint = f"See {self.root / report.outputs[0]}."
                 sys.exit("\n".join(["The gate failed:", *found, hint]))
@@ -177,26 +203,38 @@ class Plan:
             name="gate",
             digest=_digest(surprises, report.digest),
             inputs=[CHECKS],
-            outputs=[Path("results/gate.txt")],
+            outputs=["results/gate.txt"],
             make=make,
         )
 
-    def _sources(self, user: Claim | Figure) -> str:
-        return repr([self._places[experiment] for experiment in user.experiments])
+    def _inputs(self, experiments: Iterable[Experiment]) -> list[str]:
+        return sorted({path for each in experiments for path, _ in self._places[each]})
 
-    def _inputs(self, users: Iterable[Claim | Figure]) -> list[Path]:
-        return sorted({path for each in experiments_of(users) for path, _ in self._places[each]})
+    def _shards(self, experiments: Sequence[Experiment]) -> dict[Experiment, list[pd.DataFrame]]:
+        files = {path: store.unpack(self.root / path) for path in self._inputs(experiments)}
+        return {each: [files[path][at] for path, at in self._places[each]] for each in experiments}
 
-    def _table(self, experiment: Experiment) -> pd.DataFrame:
-        places = self._places[experiment]
-        return merge(experiment, [store.unpack(self.root / path)[at] for path, at in places])
+    def _stored(self, verdicts: Job) -> tuple[pd.DataFrame, list[str]]:
+        return store.unpack(self.root / verdicts.outputs[0])
 
-    def _checks(self, verdicts: Sequence[Job]) -> pd.DataFrame:
-        return pd.concat([store.unpack(self.root / job.outputs[0]) for job in verdicts])
+
+def _experiments(entries: Sequence[Entry]) -> list[Experiment]:
+    """With those that only a figure uses, since the report prints their settings too."""
+    return experiments_of([user for e in entries for user in (e.claim, *e.claim.figures)])
+
+
+def _words(catalogue: Catalogue) -> Iterator[object]:
+    """All that the report takes from the declarations. Their code is in its inputs' digests."""
+    for source, claims in catalogue.papers.items():
+        yield source.key, source.outside, replace(source.paper, files=())
+        for claim in claims:
+            yield [getattr(claim, field.name) for field in fields(claim) if field.type == "str"]
+            yield [(figure.name, figure.caption, not figure.draw) for figure in claim.figures]
+            yield [each.run.__name__ for each in _experiments([Entry(source, "", claim)])]
 
 
 def _digest(*roots: object, libraries: tuple[str, ...] = ()) -> str:
-    return Fingerprint(*roots, _versions(NUMERICS + libraries)).digest[:16]
+    return Fingerprint(*roots, store.FORMAT, _versions(NUMERICS + libraries)).digest[:16]
 
 
 @cache
@@ -204,12 +242,12 @@ def _versions(libraries: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(map(version, libraries))
 
 
-def _figure_paths(name: str) -> list[Path]:
-    return [Path(f"figures/{name}.{suffix}") for suffix in ("csv", "png", "pdf")]
+def _figure_paths(name: str) -> list[str]:
+    return [f"figures/{name}.{suffix}" for suffix in ("csv", "png", "pdf")]
 
 
 def _files(table: pd.DataFrame, draw: Callable | None) -> list[bytes]:
-    csv = table.to_csv(index=False, float_format="%.9g").encode()
+    csv = table.to_csv(index=False, float_format="%.9g", lineterminator="\n").encode()
     return [csv, *(render(draw, table) if draw else ())]
 
 

@@ -52,6 +52,8 @@ def _read(path: Path) -> pd.DataFrame:
         text = pd.read_csv(path, dtype=str, keep_default_na=False, skipinitialspace=True)
     except ValueError as error:
         raise ValueError(f"{path} is not a CSV in UTF-8: {error}") from None
+    if not isinstance(text.index, pd.RangeIndex):  # pandas would shift every column by one
+        raise ValueError(f"{path}: row 2 has more cells than the header")
     if missing := [name for name in [*KEY, "value"] if name not in text]:
         raise ValueError(f"{path} lacks the column {missing[0]!r}; it has {list(text)}")
     text = text.reindex(columns=[*KEY, "value", "error"], fill_value="")

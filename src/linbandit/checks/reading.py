@@ -224,7 +224,9 @@ class Reading:
         off = both.measured - both.published
         relative = (off / both.published.abs()).fillna(0.0)
         agree = off.abs() <= both.allowed + 1e-9 * both.published.abs()
-        low, high = (f"{100 * end:+.1f}%" for end in (relative.min(), relative.max()))
+        low, high = (
+            f"{round(100 * end, 1) + 0.0:+.1f}%" for end in (relative.min(), relative.max())
+        )
         if both.series.nunique() == 1:
             measured, error = both.loc[both.x.idxmax(), ["measured", "standard_error"]]
         else:

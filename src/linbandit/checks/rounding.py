@@ -4,13 +4,20 @@ from __future__ import annotations
 
 import math
 
+import numpy as np
 import pandas as pd
 
 DECIMALS = 9  # what is smaller may be all rounding error, as an identity's residual is
+DIGITS = {"x": 10, "published": 10, "published_error": 10, "measured": 4, "standard_error": 2}
+DIGITS |= {"allowed": 2, "slack": 3}
 
 
 def rounded(value: float, digits: int = 4) -> str:
-    """To `digits` significant digits, though counts stay whole. NaN gives no text."""
+    """To `digits` significant digits, though counts stay whole. NaN gives no text.
+
+    >>> lb.checks.rounded(27.0213), lb.checks.rounded(20736)
+    ('27.02', '20736')
+    """
     if math.isnan(value):
         return ""
     # Rounding twice puts 0.0625 ± 1 ulp on one side of the tie; adding 0 drops the sign of -0.
@@ -21,13 +28,22 @@ def rounded(value: float, digits: int = 4) -> str:
 
 
 def brief(value: float) -> str:
-    """For a sentence: three significant digits, or a large number's whole part."""
+    """For a sentence: three significant digits, or a large number's whole part.
+
+    >>> lb.checks.brief(0.12345), lb.checks.brief(2363.6)
+    ('0.123', '2,364')
+    """
     value = float(f"{value:.10g}")
     return f"{value:,.0f}" if 100 <= abs(value) < 1e7 else rounded(value, 3) or "undefined"
 
 
 def with_error(sample: pd.Series) -> str:
-    """The mean and its standard error, both to the error's second digit."""
+    """The mean and its standard error, both to the error's second digit.
+
+    >>> import pandas as pd
+    >>> lb.checks.with_error(pd.Series([1.0, 2.0, 3.0]))
+    '2.00 ± 0.58'
+    """
     error = sample.sem()
     if not error > 10**-DECIMALS:
         return brief(sample.mean())
@@ -35,8 +51,26 @@ def with_error(sample: pd.Series) -> str:
     return f"{sample.mean():,.{decimals}f} ± {error:,.{decimals}f}"
 
 
-def rounded_checks(checks: pd.DataFrame) -> pd.DataFrame:
-    digits = {"published": 10, "measured": 4, "standard_error": 2, "slack": 3}
-    return checks.assign(
-        **{name: checks[name].apply(rounded, digits=count) for name, count in digits.items()}
+def setting(value: object) -> str:
+    """A setting's value as the report prints it. Text goes in a code span, and so stays text."""
+    if isinstance(value, list | tuple | range | np.ndarray):
+        return f"({', '.join(map(setting, value))})"
+    if isinstance(value, float):
+        return f"{value:.10g}"
+    if isinstance(value, int | np.number | np.bool_):
+        return str(value)
+    return code(repr(value))
+
+
+def code(text: str) -> str:
+    """A Markdown code span, fenced by more backticks than `text` has."""
+    fence = "`" * (text.count("`") + 1)
+    return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
+
+
+def rounded_columns(table: pd.DataFrame) -> pd.DataFrame:
+    """The table with its numbers as text."""
+    shown = {name: count for name, count in DIGITS.items() if name in table}
+    return table.assign(
+        **{name: [rounded(x, count) for x in table[name]] for name, count in shown.items()}
     )

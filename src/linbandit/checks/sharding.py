@@ -3,16 +3,46 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import Any
 
 import pandas as pd
 
-from linbandit.checks.claim import Experiment, Shard
+from linbandit.checks.claim import MARKS, Experiment, Shard
 from linbandit.checks.options import Options
+from linbandit.checks.rounding import setting
 
 BLOCK = 16  # replications: shards start at multiples of it, so that no SIMD lane idles
+
+
+class _Watched(Mapping[str, Any]):
+    """Settings that note which are read, so that the report prints none that played no part."""
+
+    def __init__(self, values: Mapping[str, Any]) -> None:
+        self._values = values
+        self.read: dict[str, Any] = {}
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self._values:
+            raise KeyError(f"no setting {name!r} is declared, only {list(self._values)}")
+        return self.read.setdefault(name, self._values[name])
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._values
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._values)
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def __or__(self, other: Mapping[str, Any]) -> dict[str, Any]:
+        return {**self, **other}
+
+    def __ror__(self, other: Mapping[str, Any]) -> dict[str, Any]:
+        return {**other, **self}
 
 
 @dataclass(frozen=True)
@@ -26,10 +56,12 @@ class Piece:
     @property
     def name(self) -> str:
         runs = self.shard.replications
-        return f"{self.experiment.run.__name__}.{runs.start}-{runs.stop}"
+        return f"{self.experiment.run.__name__.strip('<>')}.{runs.start}-{runs.stop}"  # <lambda>
 
     def run(self, threads: int) -> pd.DataFrame:
-        table = self.experiment.run(replace(self.shard, threads=threads))
+        """The shard's table. Its `attrs` hold the settings that were read, and its size."""
+        settings = _Watched(self.shard.settings)
+        table = self.experiment.run(replace(self.shard, threads=threads, settings=settings))
         if not isinstance(table, pd.DataFrame):
             raise TypeError(f"{self.name} gave a {type(table).__name__}, not a DataFrame")
         # Shards that all ran the same replications would pass for a larger sample.
@@ -37,6 +69,8 @@ class Piece:
             "replication" in table and table.replication.isin(self.shard.replications).all()
         ):
             raise ValueError(f"{self.name} needs a `replication` column that keeps to its shard")
+        table = table.copy(deep=False)
+        table.attrs = {"settings": settings.read, "replications": len(self.shard.replications)}
         return table
 
 
@@ -54,7 +88,7 @@ def whole(experiment: Experiment, options: Options) -> Piece:
 
 
 def batches(experiments: Sequence[Experiment], options: Options) -> Iterator[list[Piece]]:
-    """What each job runs. Starting one costs seconds, so a module's cheap experiments share."""
+    """What each job runs. A cluster starts jobs slowly, so a module's cheap experiments share."""
     cheap: dict[str, list[list[Piece]]] = {}
     for experiment in experiments:
         piece = whole(experiment, options)
@@ -71,11 +105,36 @@ def batches(experiments: Sequence[Experiment], options: Options) -> Iterator[lis
 
 def merge(experiment: Experiment, tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
     """The experiment's table, in an order that does not depend on the split."""
+    tables = [pd.DataFrame(table) for table in tables]  # without `attrs`, which slow pandas down
     if not experiment.replications:
         return tables[0]
     # An empty table would turn its neighbours' integers into floats or objects.
     merged = pd.concat([table for table in tables if len(table)] or tables)
     return merged.sort_values("replication", kind="stable", ignore_index=True)
+
+
+def settings_that_ran(experiment: Experiment, tables: Sequence[pd.DataFrame]) -> str:
+    """A line of the report, from the record that the shards' own tables carry."""
+    read = {name: value for table in tables for name, value in table.attrs["settings"].items()}
+    parts = []
+    if experiment.replications:
+        parts.append(f"{sum(table.attrs['replications'] for table in tables):,} runs.")
+    for mark in (*MARKS, "overridden", "quick"):
+        values = [
+            f"{name} = {setting(read[name])}"
+            for name in experiment.settings
+            if name in read and _mark(experiment, name, read[name]) == mark
+        ]
+        if values:
+            parts.append(f"{mark.capitalize()}: {', '.join(values)}.")
+    return f"`{experiment.run.__name__}`: {' '.join(parts)}" if parts else ""
+
+
+def _mark(experiment: Experiment, name: str, value: Any) -> str:
+    if setting(value) == setting(experiment.settings[name]):
+        return experiment.marks.get(name, "chosen")
+    quick = name in experiment.quick and setting(value) == setting(experiment.quick[name])
+    return "quick" if quick else "overridden"
 
 
 def _split(piece: Piece, seconds: float) -> Iterator[Piece]:

@@ -1,16 +1,14 @@
-"""Files that are whole or absent, and receipts that show a file to be the one a job wrote."""
+"""The format of the files in results/."""
 
 from __future__ import annotations
 
 import gzip
-import hashlib
 import pickle
 import zlib
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from linbandit.support.files import write_atomically
+FORMAT = 2  # part of every result's name, so a file of another format is never opened
 
 
 def pack(value: object) -> bytes:
@@ -23,20 +21,3 @@ def unpack(path: Path) -> Any:
         return pickle.loads(gzip.decompress(path.read_bytes()))
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise OSError(f"{path} is damaged ({error}); run the workflow again") from error
-
-
-def write(paths: Sequence[Path], contents: Sequence[bytes], receipt: Path) -> None:
-    for path, content in zip(paths, contents, strict=True):
-        write_atomically(path, content, sole_writer=True)
-    write_atomically(receipt, _checksums(contents), sole_writer=True)
-
-
-def is_intact(paths: Sequence[Path], receipt: Path) -> bool:
-    try:
-        return receipt.read_bytes() == _checksums([path.read_bytes() for path in paths])
-    except FileNotFoundError:
-        return False
-
-
-def _checksums(contents: Sequence[bytes]) -> bytes:
-    return "".join(f"{hashlib.sha256(content).hexdigest()}\n" for content in contents).encode()

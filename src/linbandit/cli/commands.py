@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import argparse
-import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from linbandit import __version__
-
-WORKFLOW = Path(__file__).parent.with_name("workflow").resolve()
+from linbandit.cli import papers
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -22,42 +20,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 2
     except KeyboardInterrupt:
         return 130
-
-
-def _reproduce(arguments: argparse.Namespace) -> int:
-    # Snakemake looks beside the Snakefile for --workflow-profile, but not for --profile.
-    profiles = {path.name: str(path) for path in (WORKFLOW / "profiles").iterdir()}
-    flags: list[str] = []
-    for flag in arguments.flags:
-        for word in flag.split("=", 1) if flag.startswith("--profile=") else [flag]:
-            flags.append(profiles.get(word, word) if flags[-1:] == ["--profile"] else word)
-    snakemake = [sys.executable, "-P", "-m", "snakemake", f"--snakefile={WORKFLOW / 'Snakefile'}"]
-    os.execv(sys.executable, [*snakemake, f"--directory={arguments.directory}", *flags])
-
-
-def _claims(_: argparse.Namespace) -> int:
-    from tabulate import tabulate
-
-    from linbandit import papers
-    from linbandit.checks.catalogue import Catalogue
-
-    rows = [(c.id, c.expected, c.section) for c in Catalogue.discover(papers).claims]
-    print(tabulate(rows, headers=["id", "expected verdict", "section"]))
-    return 0
-
-
-def _check(arguments: argparse.Namespace) -> int:
-    from linbandit import papers
-    from linbandit.checks.catalogue import Catalogue
-    from linbandit.checks.judging import recompute
-    from linbandit.checks.options import Options
-    from linbandit.checks.report import plain_text
-    from linbandit.checks.rounding import rounded_checks
-
-    claims = Catalogue.discover(papers).only([arguments.id]).claims
-    checks = rounded_checks(recompute(claims, Options(seed=arguments.seed), os.cpu_count() or 1))
-    print("\n\n".join(plain_text(claim, checks.loc[claim.id]) for claim in claims))
-    return int((checks.verdict != checks.expected).any())
 
 
 def _audit(arguments: argparse.Namespace) -> int:
@@ -112,19 +74,7 @@ def _parser() -> argparse.ArgumentParser:
         subparser.set_defaults(command=function)
         return subparser
 
-    reproduce = command("reproduce", _reproduce, "run the whole workflow into a folder")
-    reproduce.add_argument("directory", metavar="DIR", help="for paper_checks.md and figures/")
-    reproduce.add_argument(
-        "flags",
-        nargs=argparse.REMAINDER,
-        help="for Snakemake, such as --cores 2, --dry-run, --config seed=7, a figure's path, "
-        "or --profile quick, large or slurm",
-    ).required = False
-
-    command("claims", _claims, "list the papers' claims")
-
-    check = command("check", _check, "recompute a claim; exit 1 if its verdict is unexpected")
-    check.add_argument("id", metavar="ID", help="a claim's id, or a pattern with * in it")
+    check = papers.add_commands(command)
 
     audit = command("audit", _audit, "test your radius or policy; exit 1 if a guarantee breaks")
     audit.add_argument("target", metavar="FILE:NAME", help="a Python file and a name in it")

@@ -1,26 +1,29 @@
-import json
 import math
 import re
-import sys
 
-from linbandit.cli.job import plan_for
-
-# Cluster executors pass --config on through two shells, quoted only by repr().
-for entry in workflow.config_settings.config_args or ():
-    if re.search(r"[$`\\]", repr(entry)):
-        raise WorkflowError(f"A shell could misread --config {entry}; put it in a --configfile.")
+from linbandit.checks import output as output_folder
+from linbandit.cli.job import JobError, Workers, plan_for
 
 try:
     PLAN = plan_for(config)
-except ValueError as error:
+    if workflow.is_main_process:
+        output_folder.refuse_foreign(PLAN.root, PLAN.visible)
+except (ValueError, OSError) as error:
     raise WorkflowError(str(error)) from None
 
-# The config goes to jobs as a global, since a change of `params` would rerun every one of them.
-COMMAND = [sys.executable, "-P", "-m", "linbandit.cli.job", json.dumps(config)]
+# The config goes to jobs this way, since a change of `params` would rerun every one of them.
+WORKERS = Workers(config)
+
+
+def work(name, threads, log):
+    try:
+        WORKERS.run(PLAN.jobs[name], threads, log[0])
+    except JobError as error:
+        raise WorkflowError(str(error)) from None
 
 
 def at(path):
-    return str(PLAN.root / path)
+    return (PLAN.root / path).as_posix()
 
 
 def jobs_of(*rules):

@@ -15,8 +15,14 @@ properties:
     type: [number, string]
   quick:
     type: [boolean, string]
+  papers:
+    type: [string, "null"]
+  headline:
+    type: array
+    items:
+      type: string
   only:
-    type: [array, string]
+    type: [array, string, "null"]
     items:
       type: string
   settings:

@@ -18,8 +18,8 @@ rule simulate:
     resources:
         mem_mb=1000,
         runtime=minutes,
-    shell:
-        "{COMMAND:q} {wildcards.name:q} {threads} > {log:q} 2>&1"
+    run:
+        work(wildcards.name, threads, log)
 
 
 use rule simulate as judge with:
@@ -57,16 +57,18 @@ rule report:
     input:
         lambda _: inputs("checks"),
     output:
-        report(at("paper_checks.md"), category="Summary", labels={"name": "paper_checks.md"}),
-        report(at("figures/checks.csv"), category="Summary", labels={"name": "checks.csv"}),
+        [
+            report(at(path), category="Summary", labels={"name": path})
+            for path in PLAN.jobs["checks"].outputs
+        ],
     log:
         at("results/logs/report.log"),
     threads: 1
     resources:
         mem_mb=1000,
         runtime=10,
-    shell:
-        "{COMMAND:q} checks {threads} > {log:q} 2>&1"
+    run:
+        work("checks", threads, log)
 
 
 rule gate:
@@ -81,10 +83,24 @@ rule gate:
     resources:
         mem_mb=1000,
         runtime=10,
-    shell:
-        "{COMMAND:q} gate {threads} 2>&1 | tee {log:q}"
+    run:
+        work("gate", threads, log)
+
+
+onstart:
+    if altered := output_folder.keep_altered(PLAN.root, PLAN.visible):
+        logger.info(
+            f"{len(altered)} of the report's files, such as {altered[0]}, were changed or made "
+            f"elsewhere. Copies are kept in {at(output_folder.REPLACED)}."
+        )
+    output_folder.record(PLAN.root, PLAN.visible)
+
+
+onerror:
+    output_folder.record(PLAN.root, PLAN.visible)
 
 
 onsuccess:
+    output_folder.record(PLAN.root, PLAN.visible)
     if PLAN.is_done(PLAN.jobs["checks"]):
         logger.info(f"The report is {(PLAN.root / 'paper_checks.md').resolve()}")

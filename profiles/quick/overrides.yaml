@@ -1,7 +1,7 @@
 output: results/quick
 quick: true
 scale: 0.05
-only:
+headline:
   - gz-table1-*
   - gz-figure1
   - gz-log-regret

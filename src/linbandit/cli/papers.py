@@ -1,0 +1,109 @@
+"""The commands reproduce, claims and check. Each imports what it needs, so `--help` is quick."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+WORKFLOW = Path(__file__).parents[1] / "workflow"
+# Not --config: the user's own would replace it, and cluster executors pass it through a shell.
+PAPERS = "LINBANDIT_PAPERS"
+PROFILE_FLAGS = ("--profile", "--workflow-profile")
+
+
+def add_commands(command: Callable[..., argparse.ArgumentParser]) -> argparse.ArgumentParser:
+    """Add the three through `command(name, function, summary)`, and give the parser of check."""
+    reproduce = command("reproduce", _reproduce, "run the whole workflow into a folder")
+    reproduce.add_argument("directory", metavar="DIR", help="for paper_checks.md and figures/")
+    reproduce.add_argument(
+        "flags",
+        nargs=argparse.REMAINDER,
+        help="for Snakemake, such as --cores 2, --dry-run, --config seed=7, a figure's path, "
+        "or --profile quick, large or slurm",
+    ).required = False
+    claims = command("claims", _claims, "list the papers' claims")
+    check = command("check", _check, "recompute a claim; exit 1 if its verdict is unexpected")
+    check.add_argument("id", metavar="ID", help="a claim's id, or a pattern with * in it")
+    for parser in (reproduce, claims, check):
+        _add_papers(parser)
+    return check
+
+
+def _add_papers(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--papers",
+        metavar="FOLDER",
+        help="your own paper, or a folder of papers, in place of the built-in ones",
+    )
+
+
+def _reproduce(arguments: argparse.Namespace) -> int:
+    from linbandit.cli.job import catalogue_for
+
+    own = argparse.ArgumentParser("linbandit reproduce DIR", add_help=False, allow_abbrev=False)
+    _add_papers(own)
+    _, rest = own.parse_known_args(arguments.flags, arguments)
+    flags = list(_with_profiles(rest))
+    directory = Path(arguments.directory).expanduser().absolute()
+    if directory.is_file():
+        raise NotADirectoryError(f"{directory} is a file, and the results need a folder")
+    os.environ.pop(PAPERS, None)
+    if arguments.papers:
+        catalogue_for(arguments.papers)  # a mistake in it is named before any folder is made
+        os.environ[PAPERS] = str(Path(arguments.papers).expanduser().resolve())
+    if paths := os.environ.get("PYTHONPATH"):  # a cluster's jobs start in another folder
+        absolute = (str(Path(path).absolute()) for path in paths.split(os.pathsep))
+        os.environ["PYTHONPATH"] = os.pathsep.join(absolute)
+    _find_a_cache(directory)
+    sys.argv[1:] = [f"--snakefile={WORKFLOW / 'Snakefile'}", f"--directory={directory}", *flags]
+    from snakemake.cli import main as snakemake
+
+    snakemake()  # exits
+    return 0
+
+
+def _with_profiles(flags: Sequence[str]) -> Iterator[str]:
+    """The flags, with our profiles' names turned into their paths."""
+    ours = {path.name: path for path in (WORKFLOW / "profiles").iterdir()}
+    previous = ""
+    for flag in flags:
+        for word in flag.split("=", 1) if flag.partition("=")[0] in PROFILE_FLAGS else [flag]:
+            name = word if Path(word).exists() else word.removeprefix("profiles/").rstrip("/")
+            yield str(ours.get(name, word)) if previous in PROFILE_FLAGS else word
+            previous = word
+
+
+def _find_a_cache(directory: Path) -> None:
+    """Snakemake insists on a cache, which it looks for in the home folder."""
+    from platformdirs import user_cache_path
+
+    try:
+        user_cache_path("snakemake").mkdir(parents=True, exist_ok=True)
+    except (OSError, RuntimeError):
+        os.environ["XDG_CACHE_HOME"] = str(directory / ".snakemake/cache")
+
+
+def _claims(arguments: argparse.Namespace) -> int:
+    from tabulate import tabulate
+
+    from linbandit.cli.job import catalogue_for
+
+    rows = [(c.id, c.expected, c.section) for c in catalogue_for(arguments.papers).claims]
+    print(tabulate(rows, headers=["id", "expected verdict", "section"], disable_numparse=True))
+    return 0
+
+
+def _check(arguments: argparse.Namespace) -> int:
+    from linbandit.checks.details import plain_text
+    from linbandit.checks.judging import recompute
+    from linbandit.checks.options import Options
+    from linbandit.checks.rounding import rounded_columns
+    from linbandit.cli.job import catalogue_for
+
+    claims = catalogue_for(arguments.papers).only([arguments.id]).claims
+    checks = rounded_columns(recompute(claims, Options(seed=arguments.seed), os.cpu_count() or 1))
+    print("\n\n".join(plain_text(claim, checks.loc[claim.id]) for claim in claims))
+    return int((checks.verdict != checks.expected).any())

@@ -1,0 +1,3 @@
+output: results/large
+scale: 100
+shard_seconds: 600

@@ -1,0 +1,115 @@
+"""Papers outside the package, their data, and the mistakes that their authors make."""
+
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from linbandit import papers
+from linbandit.checks.catalogue import Catalogue
+from linbandit.checks.options import Options
+from linbandit.checks.plan import Plan
+from linbandit.cli.commands import main
+
+HERE = Path(__file__).parent
+
+
+@pytest.fixture
+def toy(tmp_path, monkeypatch):
+    monkeypatch.setattr("sys.dont_write_bytecode", True)  # edits follow within the second
+    return shutil.copytree(HERE / "toy", tmp_path / "toy", ignore=lambda *_: ["__pycache__"])
+
+
+def digests(folder):
+    return {job.digest for job in Plan(Catalogue.discover(folder), Options(), folder).jobs.values()}
+
+
+def test_the_example_runs_under_any_name_and_without_a_home(checkout, tmp_path, monkeypatch):
+    folder = shutil.copytree(HERE.parents[1] / "examples/paper", tmp_path / "my $paper (v1.2)")
+    monkeypatch.setenv("HOME", str(folder / "published.csv"))  # nothing can be made in there
+    monkeypatch.delenv("XDG_CACHE_HOME", raising=False)
+    checkout.python("-m", "linbandit", "reproduce", folder / "out", "--papers", folder, "-c1")
+    points = pd.read_csv(folder / "out/figures/published.csv")
+    assert points.published.tolist() == pd.read_csv(folder / "published.csv").value.tolist()
+    assert (points.measured / points.published).between(0.98, 1).all()
+    assert (folder / "out/results/gate.txt").exists()
+
+
+@pytest.mark.parametrize("name", ["pandas", "2020.v1", "Szepesvári et al"])
+def test_claims_and_check_take_a_folder_of_any_name(toy, name, capsys):
+    folder = str(toy.rename(toy.with_name(name)))
+    assert main(["claims", "--papers", folder]) == 0
+    assert main(["check", "toy-coin-fair", "--papers", folder]) == 0
+    output = capsys.readouterr().out
+    assert "toy-beauty" in output
+    assert "`tosses`: 40 runs. Chosen: biases = (0.25, 0.5)" in output
+
+
+def test_every_built_in_paper_can_be_moved_out(tmp_path):
+    moved = Catalogue.discover(shutil.copytree(papers.__path__[0], tmp_path / "papers"))
+    assert [c.id for c in moved.claims] == [c.id for c in Catalogue.discover(papers).claims]
+
+
+def test_a_data_file_is_part_of_every_results_name(toy):
+    (toy / "data").mkdir()
+    (toy / "data/arms.txt").write_text("1")
+    before = digests(toy)
+    (toy / "README.md").write_text("Notes")
+    (toy / "out/.snakemake").mkdir(parents=True)
+    (toy / "out/result.csv").write_text("2")
+    assert digests(toy) == before
+    (toy / "data/arms.txt").write_text("2")
+    assert not digests(toy) & before
+
+
+def test_so_is_a_listed_file_elsewhere(toy):
+    edit(toy / "__init__.py", "modules=", "files=['../arms.txt'], modules=")
+    (toy.parent / "arms.txt").write_text("1")
+    before = digests(toy)
+    (toy.parent / "arms.txt").write_text("2")
+    assert not digests(toy) & before
+
+
+def edit(path, old, new):
+    text = path.read_text(encoding="utf-8")
+    assert old in text
+    path.write_text(text.replace(old, new), encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "message"),
+    [
+        ("__init__.py", "PAPER =", "paper =", "needs an __init__.py with PAPER"),
+        ("__init__.py", '"sums"]', '"sum"]', "lists 'sum', but there is no sum.py"),
+        ("__init__.py", ', "sums"]', "]", "leaves out 'sums', which has CLAIMS"),
+        ("__init__.py", '["coins", "sums"]', '"coins"', "`modules` must be a list"),
+        ("__init__.py", "modules=", "figure='coin', modules=", "no claim has the figure 'coin'"),
+        ("sums.py", "CLAIMS =", "claims =", "sums.py must declare CLAIMS"),
+        ("sums.py", "@experiment()\n", "", "holds totals, which is no Experiment; put `@exp"),
+        ("sums.py", "@experiment()", "@experiment", "line 8: TypeError"),
+        ("sums.py", "@experiment()", "@experiment(replications=0)", "totals: `replications`"),
+        ("sums.py", "@experiment()", "@experiment(quick={'n': 1})", "`quick` has 'n'"),
+        ("sums.py", "import pandas as pd", "import coins", "write `from . import coins`"),
+        ("sums.py", 'note="A', 'notes="A', "unexpected keyword argument 'notes'"),
+        ("sums.py", 'note="A', 'origin="mine", note="A', "`origin` must be one of paper, ours"),
+        ("sums.py", 'taste.",', 'taste.", published="3",', "`published` must be a number"),
+        ("sums.py", "=Verdict.NOT_CHECKABLE", "='reproduce'", "'toy-beauty': `expected` must"),
+        ("sums.py", "check=lambda table:", "check=lambda:", "`check` must be a function of 1"),
+        ("sums.py", '"toy-beauty"', '"toy-coin-fair"', "2 claims are named 'toy-coin-fair'"),
+        ("sums.py", '"toy-sums"', '"../sums"', "its name may hold only"),
+        ("sums.py", '"toy-sums"', '"checks"', "the workflow uses this name"),
+        ("sums.py", "def totals(shard):", "def totals(shard)", "sums.py, line 9"),
+    ],
+)
+def test_a_mistake_is_named_before_anything_is_made(toy, capsys, file, old, new, message):
+    edit(toy / file, old, new)
+    assert main(["reproduce", str(toy / "out"), "--papers", str(toy)]) == 2
+    assert message in capsys.readouterr().err
+    assert not (toy / "out").exists()
+
+
+def test_a_check_that_forgets_its_control_is_told_so(toy, capsys):
+    edit(toy / "sums.py", "(bounded(table, 1), bounded(table, 2))", "bounded(table, 1)")
+    assert main(["check", "toy-sum-printed", "--papers", str(toy)]) == 1
+    assert "must return two Evidence" in capsys.readouterr().err
