@@ -71,6 +71,12 @@ def test_so_is_a_listed_file_elsewhere(toy):
     assert not digests(toy) & before
 
 
+def test_code_that_no_name_can_cover_is_refused(toy):
+    edit(toy / "sums.py", "[3, 10] if", "eval('[3, 10]') if")
+    with pytest.raises(ValueError, match=r"could go stale.*eval"):
+        digests(toy)
+
+
 def edit(path, old, new):
     text = path.read_text(encoding="utf-8")
     assert old in text

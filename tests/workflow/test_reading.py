@@ -42,6 +42,7 @@ def runs(last, spread=0.0, count=100):
     [
         ({}, 3 * math.hypot(5 / 5, 5 / 10)),
         ({"grid": 0.5}, 3 * math.hypot(5 / 5, 5 / 10) + 0.5),
+        ({"standard_errors": 4}, 4 * math.hypot(5 / 5, 5 / 10)),
         ({"bar": 2}, 3 * math.hypot(4 / 2, 5 / 10)),
     ],
 )
@@ -74,8 +75,16 @@ def test_a_failure_needs_our_own_curve_to_be_accepted(reading):
     claim = reading.claim(**TEXTS, expected=Verdict.NOT_REPRODUCED)
     table = runs(150, 5)
     assert claim.verdict(*claim.check(table)) == "not-reproduced"
-    drifting = table.assign(value=table.value + 30 * (table.replication < 25))
+    drifting = table.assign(value=table.value + 60 * (table.replication // 25 % 2))
     assert claim.verdict(*claim.check(drifting)) == "inconclusive"
+
+
+def test_one_unlucky_group_of_our_own_runs_does_not_spoil_the_control(reading):
+    claim = replace(reading, runs=10).claim(**TEXTS, expected=Verdict.NOT_REPRODUCED)
+    table = runs(150, 5)
+    _, control = claim.check(table.assign(value=table.value + 10 * (table.replication < 10)))
+    assert control.holds
+    assert control.detail.startswith("4 of 5 groups of 10 runs pass.")
 
 
 def test_a_claim_that_should_hold_needs_an_impostor(reading):

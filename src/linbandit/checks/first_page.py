@@ -13,7 +13,7 @@ from linbandit.checks.findings import Findings
 from linbandit.checks.judging import ERROR
 from linbandit.checks.loading import Source
 from linbandit.checks.overview import OVERVIEW
-from linbandit.checks.reading import CLOSE
+from linbandit.checks.reading import CLOSE, STANDARD_ERRORS
 from linbandit.checks.rounding import rounded_columns
 
 LEGEND = (
@@ -104,16 +104,19 @@ def _published(findings: Findings, in_full: Sequence[Source]) -> Iterator[str]:
         "last point, and the range of our differences over all its points."
     )
     drawn = {figure.name for figure in findings.catalogue.figures}
-    for source in findings.catalogue.papers:
+    for source, claims in findings.catalogue.papers.items():
         points = findings.points[findings.points.paper == source.key]
         if not len(points):
             continue
         title, figure = source.paper.title, source.paper.figure
         compared = points.dropna(subset="measured")
         left = len(points) - len(compared)
-        unmatched = f" {left} listed values are not compared." if left else ""
+        caveats = f" {left} listed values are not compared." if left else ""
+        widest = max(claim.reading.standard_errors for claim in claims if claim.reading)
+        if widest > STANDARD_ERRORS:
+            caveats += f" Up to {widest:g} standard errors are allowed here."
         if source in in_full:
-            yield f"**{title}.**{unmatched}"
+            yield f"**{title}.**{caveats}"
             if figure in drawn:
                 yield f"![{figure}](figures/{figure}.png)"
             header = ["figure", "series", "reading", "at", "published", "ours", "off by", "verdict"]
@@ -121,7 +124,7 @@ def _published(findings: Findings, in_full: Sequence[Source]) -> Iterator[str]:
             yield markdown.table(header, (_series(rows) for _, rows in series))
         else:
             picture = f" ([figure](figures/{figure}.png))" if figure in drawn else ""
-            yield f"**{title}**{picture}. {_agreement(compared)}{unmatched}"
+            yield f"**{title}**{picture}. {_agreement(compared)}{caveats}"
 
 
 def _series(points: pd.DataFrame) -> list[str]:

@@ -51,11 +51,11 @@ class Plan:
         self.options = options
         self.root = root
         self._places: dict[Experiment, list[tuple[str, int]]] = {}
-        self._owners: dict[Experiment | str, list[Source]] = {}  # also by a figure's name
+        self._owners: dict[Experiment, list[Source]] = {}
         for source, claims in self.catalogue.papers.items():
             figures = [figure for claim in claims for figure in claim.figures]
-            for part in [*experiments_of([*claims, *figures]), *{f.name for f in figures}]:
-                self._owners.setdefault(part, []).append(source)
+            for each in experiments_of([*claims, *figures]):
+                self._owners.setdefault(each, []).append(source)
 
     @cached_property
     def jobs(self) -> dict[str, Job]:
@@ -132,7 +132,7 @@ class Plan:
             tables = [merge(each, shards[each]).copy() for each in figure.experiments]
             return _files(figure.numbers(*tables), figure.draw)
 
-        source = self._owners[figure.name][0]
+        source = next(e.source for e in self.catalogue.entries if figure in e.claim.figures)
         code = (_files, merge, figure.numbers, figure.draw)
         places = [self._places[each] for each in figure.experiments]
         return Job(
@@ -166,7 +166,8 @@ class Plan:
 
     def _report(self, verdicts: Sequence[tuple[Job, list[Entry]]], tables: Sequence[Job]) -> Job:
         def make(_: int) -> Sequence[bytes]:
-            checks, settings = [], {}
+            checks = []
+            settings: dict[Experiment, str] = {}
             for job, entries in verdicts:
                 rows, lines = self._stored(job)
                 checks.append(rows)
@@ -220,7 +221,8 @@ class Plan:
 
 def _experiments(entries: Sequence[Entry]) -> list[Experiment]:
     """With those that only a figure uses, since the report prints their settings too."""
-    return experiments_of([user for e in entries for user in (e.claim, *e.claim.figures)])
+    claims = [entry.claim for entry in entries]
+    return experiments_of([*claims, *(figure for claim in claims for figure in claim.figures)])
 
 
 def _words(catalogue: Catalogue) -> Iterator[object]:
@@ -234,7 +236,10 @@ def _words(catalogue: Catalogue) -> Iterator[object]:
 
 
 def _digest(*roots: object, libraries: tuple[str, ...] = ()) -> str:
-    return Fingerprint(*roots, store.FORMAT, _versions(NUMERICS + libraries)).digest[:16]
+    fingerprint = Fingerprint(*roots, store.FORMAT, _versions(NUMERICS + libraries))
+    if fingerprint.unnamed:
+        raise ValueError(f"a paper's results could go stale unnoticed: {fingerprint.unnamed}")
+    return fingerprint.digest[:16]
 
 
 @cache

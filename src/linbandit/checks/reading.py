@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -18,6 +19,7 @@ from linbandit.checks.rounding import brief
 POINT = ["series", "x"]
 STANDARD_ERRORS = 3
 CLOSE = 0.05
+MOST_GROUPS = 7
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -43,6 +45,9 @@ class Reading:
     bar
         How many standard errors the published `error` is. Where this or the error is missing,
         theirs is taken to be what our runs would have at their number.
+    standard_errors
+        How many are allowed. More than 3 suits only so many points that chance would put one
+        outside; the report then says so on its first page.
     fitted_to
         The series that a setting was fitted to. They are marked, and confirm nothing.
     series, at
@@ -73,6 +78,7 @@ class Reading:
     axis: str = "x"
     grid: float = 0.0
     bar: float | None = None
+    standard_errors: float = STANDARD_ERRORS
     fitted_to: Sequence[str] = ()
     series: Sequence[str] = ()
     at: Sequence[float] = ()
@@ -142,8 +148,8 @@ class Reading:
             "quantity": f"{self.quantity} at {self.axis} = {x:,g}"
             if single
             else f"largest relative difference in {self.quantity}",
-            "criterion": f"Every point is within three standard errors, theirs and ours{grid}. "
-            "Failing that, it is close if every point is within 5%.",
+            "criterion": f"Every point is within {self.standard_errors:g} standard errors, "
+            f"theirs and ours{grid}. Failing that, it is close if every point is within 5%.",
             "published": value if single else None,
         }
         if against is None:
@@ -153,7 +159,8 @@ class Reading:
                     "that its criterion must reject"
                 )
             defaults["control"] = (
-                f"Other runs of our own, up to the authors' {self.runs:,}, in the place of theirs."
+                f"Groups of our own runs, of up to the authors' {self.runs:,}, in the place of "
+                "theirs. Most must be accepted against our other runs."
             )
         others = against.experiments if isinstance(against, Reading) else ()
         return Claim(
@@ -178,14 +185,36 @@ class Reading:
         return evidence, self._weigh(theirs, pd.concat(stand_ins))
 
     def _own_curve(self, tables: Sequence[pd.DataFrame]) -> Evidence:
-        """Our first runs as the published curve, against the rest: they share no draw."""
-        count = min(self.runs, _replications(tables) // 2)
-        first = [t[t.replication < count] if "replication" in t else t for t in tables]
-        rest = [t[t.replication >= count] if "replication" in t else t for t in tables]
-        curve = self._theirs()[POINT].merge(self._ours(first), on=POINT, how="left")
+        """Groups of our own runs in the place of the authors', each against the other runs.
+
+        Chance alone rejects about one sound curve in a hundred, so most groups must be accepted.
+        """
+        total = _replications(tables)
+        size = min(self.runs, total // 2)
+        groups = min(MOST_GROUPS, total // size) if size else 1
+        majority = (groups + 1) // 2
+        outcomes: dict[bool, list[Evidence]] = {True: [], False: []}
+        for start in itertools.count(0, size):
+            evidence = self._group_against_rest(tables, range(start, start + size))
+            alike = outcomes[evidence.holds or evidence.close]
+            alike.append(evidence)
+            if len(alike) == majority:
+                break
+        tried, accepted = sum(map(len, outcomes.values())), len(outcomes[True])
+        tally = f"{accepted} of {tried} groups of {size:,} runs pass. In one, " * (tried > 1)
+        return replace(alike[0], detail=tally + alike[0].detail)
+
+    def _group_against_rest(self, tables: Sequence[pd.DataFrame], group: range) -> Evidence:
+        def part(inside: bool) -> list[pd.DataFrame]:
+            return [
+                t[t.replication.isin(group) == inside] if "replication" in t and group else t
+                for t in tables
+            ]
+
+        curve = self._theirs()[POINT].merge(self._ours(part(True)), on=POINT, how="left")
         error = curve.standard_error * (self.bar or math.nan)
         theirs = curve[POINT].assign(published=curve.measured, error=error)
-        return replace(self, runs=count or self.runs)._weigh(theirs, self._ours(rest))
+        return replace(self, runs=len(group) or self.runs)._weigh(theirs, self._ours(part(False)))
 
     def _theirs(self) -> pd.DataFrame:
         rows = [point[1:] for point in self.points]
@@ -216,7 +245,7 @@ class Reading:
             raise ValueError(f"the reading {self.name!r} measures nothing for {series!r} at {x:g}")
         estimated = both.standard_error * np.sqrt(both["count"] / self.runs)
         theirs = (both.error / (self.bar or math.nan)).fillna(estimated)
-        allowed = STANDARD_ERRORS * np.hypot(theirs, both.standard_error) + self.grid
+        allowed = self.standard_errors * np.hypot(theirs, both.standard_error) + self.grid
         return both.assign(allowed=allowed.where(both.published.notna()))
 
     def _weigh(self, theirs: pd.DataFrame, ours: pd.DataFrame) -> Evidence:
