@@ -6,9 +6,10 @@ import platform
 
 from llvmlite import binding
 
-from benchmarks import comparison, scaling
+from benchmarks import comparison, scaling, tables
 
 ON_ONE_CORE = [comparison.rivals, scaling.single, scaling.dimension, scaling.switching]
+ON_ONE_CORE += [tables.tables]
 PARTS = {f.__name__: f for f in [*ON_ONE_CORE, scaling.threads, scaling.horizon, scaling.startup]}
 
 parser = argparse.ArgumentParser(description=__doc__)

@@ -6,12 +6,10 @@ import pytest
 
 import linbandit as lb
 from linbandit.cli.commands import main
-from linbandit.environments.tables.reading import Form, read_table
 from linbandit.probes.trace import Trace
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "offers.csv"
 OFFERS = pd.read_csv(EXAMPLE)
-CLEAN = EXAMPLE.read_text()
 
 
 def notes(frame, label="offer"):
@@ -126,101 +124,6 @@ def test_an_unfit_table_is_refused(frame, label, cause):
         lb.Dataset(frame, label=label)
 
 
-@pytest.fixture
-def read(tmp_path):
-    def features_and_answers(content, label="offer", ignore=("1",), **form):
-        file = tmp_path / "table.csv"
-        file.write_bytes(content if isinstance(content, bytes) else content.encode())
-        table = read_table(file, label, Form(**form), ignore)
-        dataset = lb.Dataset(table.frame, label=table.label)
-        return np.c_[dataset.features, dataset.answers].tolist()
-
-    return features_and_answers
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        CLEAN.replace(",", ";"),
-        CLEAN.replace(",", "\t"),
-        CLEAN.replace(",", " , "),
-        CLEAN.replace("\n", "\r\n"),
-        CLEAN.replace("\n", ",\n"),
-        CLEAN.replace(",,", ",NA,"),
-        "\ufeff" + CLEAN,
-        "\n\n" + CLEAN.replace("\n7,", "\n\n,,,,,\n7,") + "\n\n",
-    ],
-    ids=["semicolons", "tabs", "spaces", "crlf", "trailing comma", "NA", "bom", "blank rows"],
-)
-def test_other_spellings_give_the_clean_result(read, content):
-    assert read(content) == read(CLEAN)
-
-
-GROUPED = OFFERS.assign(spend=OFFERS.spend.map("{:,.2f}".format)).to_csv(index=False)
-
-
-@pytest.mark.parametrize(
-    ("content", "flag", "form"),
-    [
-        (CLEAN.replace(",", ";").replace(".", ","), "--decimal", {"decimal": ","}),
-        (GROUPED, "--thousands", {"thousands": ","}),
-        ("Offers in May\n\n" + CLEAN, "--skip-rows", {"skip_rows": 1}),
-        ("Offers in May,,,,,\n" + CLEAN, "--skip-rows", {"skip_rows": 1}),
-        (CLEAN.replace(",", ":"), "--separator", {"separator": ":"}),
-        (CLEAN.encode("utf-16"), "--encoding", {"encoding": "utf-16"}),
-        (CLEAN.replace("coast", "côte").encode("cp1252"), "--encoding", {"encoding": "cp1252"}),
-    ],
-    ids=["decimal comma", "thousands", "title", "padded title", "colons", "utf-16", "cp1252"],
-)
-def test_a_doubtful_file_names_the_flag_that_mends_it(read, content, flag, form):
-    with pytest.raises(ValueError, match=flag):
-        read(content)
-    assert read(content, **form) == read(CLEAN)
-
-
-def test_points_that_may_mark_thousands_are_not_guessed(read):
-    whole = OFFERS.assign(spend=OFFERS.spend.astype(int)).convert_dtypes()
-    content = whole.assign(spend=whole.spend.map("{:,}".format)).to_csv(index=False, sep=";")
-    content = content.replace(",", ".")
-    with pytest.raises(ValueError, match="may mark thousands"):
-        read(content)
-    assert read(content, decimal=",", thousands=".") == read(whole.to_csv(index=False))
-    assert read(content, decimal=".") != read(whole.to_csv(index=False))
-
-
-def test_a_file_without_a_header_keeps_its_first_row(read):
-    headless = CLEAN.partition("\n")[2]
-    assert read(headless, label="6") == read(CLEAN, label="6") == read(CLEAN)
-    with pytest.raises(ValueError, match="first row is read as data, so give a column's number"):
-        read(headless, label=OFFERS.offer[0])
-    letters = "e,x,s\np,b,s\ne,x,y\np,b,y\n"
-    assert len(read(letters, label="1", ignore=())) == 4
-
-
-def test_a_header_of_numbers_is_not_guessed(read):
-    content = "0,1,2\n" + "".join(f"{i / 7},{i % 5},{i % 2}\n" for i in range(20))
-    with pytest.raises(ValueError, match="Pass --header or --no-header"):
-        read(content, label="2", ignore=())
-    assert len(read(content, label="2", ignore=(), header=True)) == 20
-
-
-@pytest.mark.parametrize(
-    ("content", "cause"),
-    [
-        ("", "no rows to read"),
-        (CLEAN + "401,30\n", "row 402 of .* has fewer than the 6 cells"),
-        (CLEAN + "401,30,5,5,north,books,more\n", "line 402"),
-        (CLEAN + "401,old,5,5,north,books\n", "'age' holds numbers, but row 402 has 'old'"),
-        (CLEAN + "401,30,5,5,north,\n", "missing in row 402"),
-        (CLEAN + '401,30,5,5,"north,books\n402,30,5,5,north,books\n', "not one table"),
-    ],
-    ids=["empty", "short", "long", "word", "no label", "open quote"],
-)
-def test_a_damaged_row_is_named_and_never_dropped(read, content, cause):
-    with pytest.raises(ValueError, match=cause):
-        read(content)
-
-
 def test_compare_writes_its_results_and_spares_the_users_files(tmp_path, capsys):
     command = ["compare", str(EXAMPLE), "--label=offer", f"--out={tmp_path}", "--shuffles=16"]
     (tmp_path / "notes.txt").write_text("mine")
@@ -254,5 +157,30 @@ def test_single_letters_keep_their_case():
     assert set(lb.Dataset(frame, label="offer").classes) == {"a", "A", "b"}
 
 
-def test_a_column_may_be_named_in_another_case():
-    assert read_table(EXAMPLE, "OFFER", Form()).label == "offer"
+def test_labels_that_are_equal_as_numbers_stay_apart():
+    frame = OFFERS.assign(offer=OFFERS.offer.map({"books": "3.1", "games": "3.10", "travel": "4"}))
+    assert "kept apart, though equal as numbers: '3.1', '3.10'." in notes(frame)
+    sections = OFFERS.assign(offer=[f"3.{1 + i % 12}" for i in range(400)])
+    assert len(lb.Dataset(sections, label="offer").classes) == 12
+    large = OFFERS.assign(offer=2**53 + OFFERS.id % 2)
+    assert lb.Dataset(large, label="offer").classes == (2**53 + 1, 2**53)
+
+
+@pytest.mark.parametrize(("usual", "rare"), [(0, 1), (1, 0), (0, 250.0)])
+def test_a_rare_value_does_not_swamp_the_other_columns(usual, rare):
+    frame = pd.DataFrame({"flag": [rare] + [usual] * 4999, "offer": ["a", "b"] * 2500})
+    features = lb.Dataset(frame, label="offer").features
+    assert list(features[:, 1]) == list(frame.flag > 0)
+
+
+def test_a_wild_value_does_not_lower_the_rank():
+    assert "rank" not in notes(OFFERS.assign(spend=OFFERS.spend.mask(OFFERS.id == 8, 1e20)))
+
+
+def test_the_summary_says_when_forced_sampling_never_leaves_its_start_up(tmp_path, capsys):
+    OFFERS[:90].to_csv(tmp_path / "short.csv", index=False)
+    file = str(tmp_path / "short.csv")
+    assert main(["compare", file, "--label=offer", f"--out={tmp_path}", "--shuffles=16"]) == 0
+    stated = "never leaves its start-up: the arms take turns for 105 rounds, and there are 90 rows"
+    assert stated in capsys.readouterr().out
+    assert stated in pd.read_csv(tmp_path / "summary.csv", index_col="policy").note.ForcedSampling

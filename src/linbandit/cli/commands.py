@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import sys
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from linbandit import __version__
@@ -32,33 +33,27 @@ def _audit(arguments: argparse.Namespace) -> int:
 
 
 def _compare(arguments: argparse.Namespace) -> int:
-    from linbandit.environments.tables.reading import Form
+    from linbandit.environments.tables.reading import TableReader
     from linbandit.tools.comparison import compare_file
 
-    form = Form(
-        header=arguments.header,
-        separator="\t" if arguments.separator in ("tab", r"\t") else arguments.separator,
-        decimal=arguments.decimal,
-        thousands=arguments.thousands,
-        encoding=arguments.encoding,
-        skip_rows=arguments.skip_rows,
+    if arguments.decimal and arguments.decimal == arguments.thousands:
+        raise ValueError("--decimal and --thousands must differ")
+    names = ("label", "ignore", "header", "encoding", "skip_rows", "drop_unlabelled", "bins")
+    reader = TableReader(
+        separator={"tab": "\t", r"\t": "\t", "space": " ", r"\s+": " "}.get(
+            arguments.separator, arguments.separator
+        ),
+        decimal=arguments.decimal or {",": ".", ".": ","}.get(arguments.thousands),
+        **{name: getattr(arguments, name) for name in names},
     )
-    compare_file(
-        arguments.file,
-        label=arguments.label,
-        out=arguments.out,
-        form=form,
-        ignore=arguments.ignore,
-        scaling=arguments.scaling,
-        shuffles=arguments.shuffles,
-        seed=arguments.seed,
-    )
+    options = {name: getattr(arguments, name) for name in ("out", "scaling", "shuffles", "seed")}
+    compare_file(arguments.file, reader=reader, **options)
     return 0
 
 
-def _seed(text: str) -> int:
-    if not text.isdecimal():
-        raise argparse.ArgumentTypeError(f"takes a whole number from 0 up, not {text!r}")
+def _whole(text: str, least: int = 0) -> int:
+    if not text.isdecimal() or int(text) < least:
+        raise argparse.ArgumentTypeError(f"takes a whole number from {least} up, not {text!r}")
     return int(text)
 
 
@@ -89,7 +84,9 @@ def _parser() -> argparse.ArgumentParser:
     audit.add_argument("--replications", type=int, metavar="N", help="runs on each case")
 
     compare = command("compare", _compare, "play a labelled table as a contextual bandit")
-    compare.add_argument("file", type=Path, metavar="FILE", help="a delimited text file")
+    compare.add_argument(
+        "file", type=Path, metavar="FILE", help="a delimited text file, or Parquet"
+    )
     compare.add_argument(
         "--label", required=True, metavar="COLUMN", help="the classes: a name, or a number from 1"
     )
@@ -98,11 +95,24 @@ def _parser() -> argparse.ArgumentParser:
         "--header", action=argparse.BooleanOptionalAction, help="whether the first row holds names"
     )
     compare.add_argument("--separator", metavar="S", help="between columns, such as ';' or tab")
-    compare.add_argument("--decimal", metavar="D", help="the decimal mark: . or ,")
-    compare.add_argument("--thousands", metavar="T", help="the mark between groups of digits")
+    compare.add_argument(
+        "--decimal", choices=list(".,"), metavar="D", help="the decimal mark: . or ,"
+    )
+    compare.add_argument(
+        "--thousands", choices=list(",. '’"), metavar="T", help="the mark between groups of digits"
+    )
     compare.add_argument("--encoding", default="utf-8", metavar="E", help="default: utf-8")
     compare.add_argument(
-        "--skip-rows", type=int, default=0, metavar="N", help="lines above the table"
+        "--skip-rows", type=_whole, default=0, metavar="N", help="lines above the table"
+    )
+    compare.add_argument(
+        "--drop-unlabelled", action="store_true", help="leave out the rows that have no label"
+    )
+    compare.add_argument(
+        "--bins",
+        type=partial(_whole, least=2),
+        metavar="N",
+        help="cut a numeric label into N classes of about equal size",
     )
     compare.add_argument(
         "--scaling",
@@ -118,5 +128,5 @@ def _parser() -> argparse.ArgumentParser:
     )
 
     for subparser in (check, audit, compare):
-        subparser.add_argument("--seed", type=_seed, default=0, metavar="N", help="default: 0")
+        subparser.add_argument("--seed", type=_whole, default=0, metavar="N", help="default: 0")
     return parser

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from linbandit import where
-from linbandit.environments.tables.encoding import SCALINGS, encode, listed
+from linbandit.environments.tables.columns import listed
+from linbandit.environments.tables.encoding import SCALINGS, encode
 from linbandit.kit import ArmsWithCovariates, Lane, shared, validation
 
 
@@ -16,12 +17,15 @@ class Dataset(ArmsWithCovariates):
 
     Each replication meets every row once, in an order of its own.
 
-    label: the column of classes. The other columns become the features.
+    frame: a DataFrame, whose columns other than `label` become `features`, of shape (rows, p).
+    label: the column of classes. `classes` names the arms; an action has length arms × p.
     scaling: "standard" centres and scales each column of numbers and adds an intercept;
         "unit-rows" only scales each row to length 1.
 
-    `rows` or `len()` is the longest horizon, `classes` names the arms, and `notes` says what was
-    done to each column.
+    `rows` or `len()` is the longest horizon, and `notes` says what was done to each column.
+
+    >>> lb.Dataset(pd.DataFrame({"age": [31, 58], "dose": ["3.1", "3.10"]}), label="dose").classes
+    ('3.1', '3.10')
     """
 
     frame: pd.DataFrame = field(kw_only=False, repr=False)
@@ -31,11 +35,18 @@ class Dataset(ArmsWithCovariates):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        _check(self.frame, self.label)
+        frame, label = self.frame, self.label
+        if not isinstance(frame, pd.DataFrame):
+            raise TypeError(f"frame must be a pandas DataFrame, not a {type(frame).__name__}")
+        if len(repeated := frame.columns[frame.columns.duplicated()].unique()):
+            raise ValueError(f"more than one column is called {listed(repeated)}")
+        if label not in list(frame.columns):
+            raise ValueError(f"label {label!r} is not among the columns: {listed(frame.columns)}")
+        if frame.empty:
+            raise ValueError("the table has no rows")
         validation.choice("scaling", self.scaling, SCALINGS)
-        encoded = encode(self.frame, self.label, self.scaling)
-        self.features, self.answers = shared(encoded.features), shared(encoded.answers, int)
-        self.classes, self.notes, self.rows = encoded.classes, encoded.notes, len(self.answers)
+        features, answers, self.classes, self.notes = encode(frame, label, self.scaling)
+        self.features, self.answers, self.rows = shared(features), shared(answers, int), len(frame)
 
     def __len__(self) -> int:
         return self.rows
@@ -66,15 +77,3 @@ class Dataset(ArmsWithCovariates):
         for i in range(len(self.expected)):
             self.expected[i] = where(self.answers[row] == i, 1.0, 0.0)
         return self.in_blocks()
-
-
-def _check(frame: pd.DataFrame, label: Hashable) -> None:
-    if not isinstance(frame, pd.DataFrame):
-        raise TypeError(f"frame must be a pandas DataFrame, not a {type(frame).__name__}")
-    if frame.columns.has_duplicates:
-        repeated = frame.columns[frame.columns.duplicated()].unique()
-        raise ValueError(f"more than one column is called {listed(repeated)}")
-    if label not in list(frame.columns):
-        raise ValueError(f"label {label!r} is not among the columns: {listed(frame.columns)}")
-    if frame.empty:
-        raise ValueError("the table has no rows")

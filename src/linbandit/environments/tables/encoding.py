@@ -1,19 +1,19 @@
-"""From a table to classes and a matrix of features, with a note of all that was done."""
+"""From a table's columns to classes and features, with a note of all that was done."""
 
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from linbandit.environments.tables.columns import lookalikes, typed
+from linbandit.environments.tables.columns import listed, numbers_in, typed
 from linbandit.kit import validation
 
 MOST_CLASSES = 100
 MOST_CATEGORIES = 200
 FEWEST_IDENTIFIERS = 10  # in a shorter table, values differ by chance
+RARE = 0.003  # a 0/1 column with this share of ones is standardised to 18
 IDENTIFIER_NAME = re.compile(r"(?i:^|^index|^unnamed: \d+|(^|[\W_])id)$|[a-z]I[dD]$")
 SCALINGS = {
     "standard": "Each column of numbers is centred and scaled, and an intercept is added.",
@@ -21,74 +21,70 @@ SCALINGS = {
 }
 
 
-@dataclass(frozen=True)
-class Encoded:
-    features: np.ndarray
-    answers: np.ndarray  # each row's index into `classes`
-    classes: tuple[Hashable, ...]
-    notes: tuple[str, ...]
-
-
-def encode(frame: pd.DataFrame, label: Hashable, scaling: str) -> Encoded:
-    answers, classes = _classes(typed(frame[label]))
-    treated: dict[str, list[Hashable]] = defaultdict(list)
-    kept = []
-    for name in frame.columns.drop([label]):
-        column = typed(frame[name])
-        if reason := _useless(column):
-            treated[f"Left out, as {reason}"].append(name)
-            continue
-        kept.append(column)
-        for treatment in _treatments(column):
-            treated[treatment].append(name)
-    if lone := [c for c, n in zip(classes, np.bincount(answers), strict=True) if n == 1]:
-        treated["Classes with one row only, which may be slips"] = lone
-    notes = [f"{treatment}: {listed(names)}." for treatment, names in treated.items()]
+def encode(frame: pd.DataFrame, label: Hashable, scaling: str) -> tuple:
+    """The features, each row's index into the classes, the classes, and the notes."""
+    answers, classes = _classes(typed(frame[label], is_label=True))
+    counts = dict(zip(classes, np.bincount(answers), strict=True))
+    kept, treated = [], defaultdict(list)
+    for column in (typed(frame[name]) for name in frame.columns.drop([label])):
+        reason = _useless(column)
+        kept += [] if reason else [column]
+        for treatment in [f"Left out, as {reason}"] if reason else _treatments(column):
+            treated[treatment].append(column.name)
+    treated["Classes with one row only, which may be slips"] = [c for c in counts if counts[c] == 1]
+    values = numbers_in(pd.Series(map(str, classes), dtype=object)).dropna()
+    equal = values.index[values.duplicated(keep=False)]
+    treated["Classes kept apart, though equal as numbers"] = [classes[i] for i in equal]
+    notes = [f"{treatment}: {listed(names)}." for treatment, names in treated.items() if names]
     if not kept:
         raise ValueError(" ".join([f"no column beside {label!r} can be a feature.", *notes]))
-    _check_size(kept, len(classes))
-    features = _features(kept, scaling)
-    counts = ", ".join(f"{c!r} ({n:,})" for c, n in zip(classes, np.bincount(answers), strict=True))
-    size, rank = features.shape[1], np.linalg.matrix_rank(features)
+    widths = [1 + c.hasnans if c.dtype == float else c.nunique(dropna=False) - 1 for c in kept]
+    if len(classes) * (size := 1 + sum(widths)) > validation.MOST_DIMENSIONS:
+        raise ValueError(
+            f"{len(classes)} classes times {size:,} features is above the limit of "
+            f"{validation.MOST_DIMENSIONS:,}: leave out columns, such as "
+            f"{kept[np.argmax(widths)].name!r}"
+        )
+    features = _features(kept, scaling == "standard")
+    # Far faster than the rank of all rows. On a unit diagonal, a wild value hides no column.
+    gram, size = features.T @ features, features.shape[1]
+    lengths = np.sqrt(gram.diagonal()) + 1e-150
+    rank = np.linalg.matrix_rank(gram / np.outer(lengths, lengths), tol=1e-11, hermitian=True)
     collinear = f", of rank {rank}: the collinear ones are kept" if rank < size else ""
-    notes = [
-        f"{len(frame):,} rows, all used. The classes of {label!r} are the arms: {counts}.",
-        *notes,
-        f"{SCALINGS[scaling]} That gives {size} features{collinear}.",
-    ]
-    return Encoded(features, answers, classes, tuple(notes))
-
-
-def listed(names: Iterable[Hashable], most: int = 12) -> str:
-    shown = [repr(name)[:40] for name in names]
-    return ", ".join(shown[:most]) + (f" and {len(shown) - most:,} more" if shown[most:] else "")
+    arms = ", ".join(f"{name!r} ({count:,})" for name, count in counts.items())
+    first = f"{len(frame):,} rows, all used. The classes of {label!r} are the arms: {arms}."
+    last = f"{SCALINGS[scaling]} That gives {size} features{collinear}."
+    return features, answers, classes, (first, *notes, last)
 
 
 def _classes(labels: pd.Series) -> tuple[np.ndarray, tuple[Hashable, ...]]:
-    """Numbered as they first appear, so that what they are called changes nothing."""
-    name = f"the label {labels.name!r}"
-    if labels.isna().any():
-        raise ValueError(
-            f"{name} is missing in row {listed(labels.index[labels.isna()])}: give each row a "
-            "class, or remove it"
-        )
-    if len(alike := lookalikes(labels)):
-        raise ValueError(
-            f"{name} has {listed(alike)} (row {listed(alike.index)}): spell each class in one "
-            "way, or give different classes names that differ more"
-        )
+    """Each row's class, numbered as they first appear, so that their names change nothing."""
     answers, values = pd.factorize(labels)
-    if len(values) < 2:
-        raise ValueError(f"{name} has one class only, {values.tolist()[0]!r}, and two are needed")
-    is_fractional = labels.dtype == float and (labels % 1).any()
-    if len(values) > MOST_CLASSES or (
+    numbers = numbers_in(pd.Series(values.astype(str), dtype=object))
+    is_fractional = numbers.nunique() == len(values) and (numbers % 1).any()
+    if labels.hasnans:
+        fault = f"is missing in row {listed(labels.index[answers < 0])}: drop such rows first"
+    elif len(values) < 2:
+        fault = f"has one class only, {listed(values)}, and two are needed"
+    elif len(values) > MOST_CLASSES or (
         len(values) > FEWEST_IDENTIFIERS and (is_fractional or 2 * len(values) > len(labels))
     ):
-        raise ValueError(
-            f"{name} has {len(values):,} different values in {len(labels):,} rows, so it looks "
-            f"continuous or like an identifier: it must hold classes, at most {MOST_CLASSES}"
-        )
-    return answers, tuple(int(v) if isinstance(v, float) and v.is_integer() else v for v in values)
+        fault = f"has {len(values):,} values, so it looks continuous or like an identifier: it "
+        fault += f"must hold classes, at most {MOST_CLASSES}. Cut numbers into some with --bins"
+    elif len(alike := _lookalikes(labels)):
+        fault = f"has {listed(alike)} (row {listed(alike.index)}): spell each class in one way"
+    else:
+        whole = (int(v) if isinstance(v, float) and v.is_integer() else v for v in values)
+        return answers, tuple(whole)
+    raise ValueError(f"the label {labels.name!r} {fault}")
+
+
+def _lookalikes(column: pd.Series) -> pd.Series:
+    """The first rows of words that differ only in case, width or a final stop, as Yes and yes."""
+    words = column.dropna().drop_duplicates().astype(str)
+    keys = words.str.normalize("NFKC").str.casefold().str.rstrip(".")
+    # Single letters are codes, whose case is meant.
+    return words[(keys.duplicated(keep=False) & (words.str.len() > 1)).to_numpy()]
 
 
 def _all_different_integers(column: pd.Series) -> bool:
@@ -96,12 +92,12 @@ def _all_different_integers(column: pd.Series) -> bool:
 
 
 def _useless(column: pd.Series) -> str | None:
-    values = column.nunique(dropna=False)
-    if values == 1:
+    if column.isna().all() or (column == column.iloc[0]).all():
         return "constant or empty"
     if column.dtype == float:
         is_named_so = IDENTIFIER_NAME.search(str(column.name))
         return "identifiers" if is_named_so and _all_different_integers(column) else None
+    values = column.nunique(dropna=False)
     if values > FEWEST_IDENTIFIERS and 2 * values > len(column):
         return "identifiers or free text"
     return f"text with over {MOST_CATEGORIES} values" if values > MOST_CATEGORIES else None
@@ -112,7 +108,7 @@ def _treatments(column: pd.Series) -> Iterable[str]:
         yield "Categories, encoded as indicators"
         if column.hasnans:
             yield "With missing values, which form a category"
-        if len(alike := lookalikes(column)):
+        if len(alike := _lookalikes(column)):
             yield f"With the lookalikes {listed(alike)}, which are kept apart"
         return
     if (too_large := column.abs() > validation.LARGEST).any():
@@ -123,44 +119,32 @@ def _treatments(column: pd.Series) -> Iterable[str]:
     yield "Numbers"
     if column.hasnans:
         yield "With missing values, which get the median and an indicator"
-    if _all_different_integers(column) and column.is_monotonic_increasing:
+    if column.is_monotonic_increasing and _all_different_integers(column):
         yield "Kept, but rising like an identifier, which can give the class away"
 
 
-def _check_size(columns: list[pd.Series], classes: int) -> None:
-    widths = {
-        c.name: 1 + c.hasnans if c.dtype == float else c.nunique(dropna=False) - 1 for c in columns
-    }
-    size = 1 + sum(widths.values())
-    if classes * size > validation.MOST_DIMENSIONS:
-        raise ValueError(
-            f"{classes} classes times {size:,} features is above the limit of "
-            f"{validation.MOST_DIMENSIONS:,}: "
-            f"leave out columns, such as {max(widths, key=widths.__getitem__)!r}"
-        )
-
-
-def _features(columns: list[pd.Series], scaling: str) -> np.ndarray:
-    is_standard = scaling == "standard"
+def _features(columns: list[pd.Series], is_standard: bool) -> np.ndarray:
     parts = [np.ones(len(columns[0]))] if is_standard else []
     for column in columns:
         if column.dtype == float:
-            values = column.fillna(column.median()).to_numpy()
+            values = (column.fillna(column.median()) if column.hasnans else column).to_numpy()
             parts.append(_standardised(values) if is_standard else values)
             parts += [column.isna().to_numpy()] if column.hasnans else []
         else:
             codes, categories = pd.factorize(column, use_na_sentinel=False)
             # The intercept stands for the first category.
             parts += [codes == code for code in range(is_standard, len(categories))]
-    features = np.column_stack(parts).astype(float)
-    if is_standard:
-        return features
-    lengths = np.linalg.norm(features, axis=1, keepdims=True)
-    return features / np.where(lengths > 0, lengths, 1)
+    features = np.array(parts, dtype=float).T
+    if not is_standard:
+        lengths = np.linalg.norm(features, axis=1, keepdims=True)
+        features /= np.where(lengths > 0, lengths, 1)
+    return features
 
 
 def _standardised(values: np.ndarray) -> np.ndarray:
     """By the middle 98%, or a few wild values would squash the others to nothing."""
-    middle = values.clip(*np.quantile(values, [0.01, 0.99], method="nearest"))
-    typical = middle if np.ptp(middle) else values
+    low, high = np.quantile(values, [0.01, 0.99], method="nearest")
+    if low == high and np.mean(values != low) < RARE:  # standardised, it would swamp the rest
+        return (values - values.min()) / (np.ptp(values) or 1.0)
+    typical = values.clip(low, high) if low < high else values
     return (values - typical.mean()) / (typical.std() or 1.0)

@@ -1,175 +1,159 @@
-"""A delimited text file as a table. Where its form is in doubt, the error names the flag."""
+"""A delimited text file or a Parquet file as a table, with a note of all that was skipped."""
 
 import csv
 import io
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
+from pandas.io.common import get_handle
 
-from linbandit.environments.tables.columns import (
-    is_missing_number,
-    numbers_in,
-    refuse_doubtful_points,
-    typed,
-)
-from linbandit.environments.tables.encoding import listed
-from linbandit.kit import validation
+from linbandit.environments.tables import sniffing
+from linbandit.environments.tables.columns import MISSING_NUMBER, listed, typed
 
-SAMPLE_ROWS = 20
-LAYOUT_ADVICE = "Skip lines above the table with --skip-rows, or state the --separator"
+SAMPLE_ROWS = 200
+ADVICE = "If the table was misread, pass --header, --skip-rows or --separator"
+FOREIGN = {
+    "ARFF": rb"(?im)^@relation\s",
+    "LIBSVM": rb"\A(#.*\n)*([-+.,\d]+([ \t]+(qid|\d+):[-+.\deE]+)*[ \t]+\d+:\S+\s*\n){2}",
+    "Vowpal Wabbit": rb"\A([^|,;\t\n]*\|\w*( [^\s|:]+:[-+.\deE]+)+\s*\n){2}",
+    "JSON": rb'\A[\[\s]*\{\s*"',
+    "Excel or OpenDocument": rb"(?s)\A\xd0\xcf\x11\xe0|\APK\x03.*(Content_Types|xl/work|oasis)",
+    "NumPy": rb"(?s)\A\x93NUMPY|\APK\x03.{27,99}\.npy",
+    "MATLAB or HDF5": rb"\AMATLAB \d|\A\x89HDF",
+}
 
 
-@dataclass(frozen=True, kw_only=True)
-class Form:
-    """How a file is written. The header and the separator are inferred unless they are stated."""
+@dataclass(kw_only=True)
+class TableReader:
+    """The command's flags. What is None is inferred."""
 
+    label: str
+    ignore: Sequence[str] = ()
     header: bool | None = None
     separator: str | None = None
     decimal: str | None = None
-    thousands: str | None = None
     encoding: str = "utf-8"
     skip_rows: int = 0
+    drop_unlabelled: bool = False
+    bins: int | None = None
 
-    def __post_init__(self) -> None:
-        decimal = validation.choice("--decimal", self.decimal or ".", [".", ","])
-        validation.whole("--skip-rows", self.skip_rows, least=0)
-        if self.thousands is not None:
-            marks = [mark for mark in ",. '’" if mark != decimal]
-            validation.choice(f"with --decimal {decimal} --thousands", self.thousands, marks)
+    def read(self, file: Path) -> pd.DataFrame:
+        """Rows are numbered as in a spreadsheet. Sets `notes`, and `label` to the exact name."""
+        try:
+            with get_handle(file, "rb", compression="infer", is_text=False) as opened:
+                content = opened.handle.read()
+        except Exception as error:  # each decompressor has errors of its own
+            raise ValueError(f"{file} cannot be read: {error}") from None
+        for name, pattern in FOREIGN.items():
+            if not self.skip_rows and re.search(pattern, content[:100_000]):
+                raise ValueError(f"{file} is in the {name} format: convert it to CSV or Parquet")
+        try:
+            frame = self._parquet(content) if content[:4] == b"PAR1" else self._delimited(content)
+        except (pd.errors.ParserError, csv.Error, re.error) as error:
+            raise ValueError(f"{file} is not one table: {str(error).strip()}. {ADVICE}") from None
+        if len(rows := frame.index[typed(frame.iloc[:, self.target], is_label=True).isna()]):
+            if not self.drop_unlabelled:
+                raise ValueError(f"no label in row {listed(rows)}: mend it, or --drop-unlabelled")
+            self._note(f"Dropped {len(rows):,} with no label: row", rows)
+            frame = frame.drop(rows)
+        columns = {
+            i: typed(frame.iloc[:, i], self.decimal, is_label=i == self.target and not self.bins)
+            for i in self.used
+        }
+        if self.bins:
+            if columns[self.target].dtype != float:
+                raise ValueError(f"--bins needs numbers, but the label {self.label!r} holds text")
+            columns[self.target] = pd.qcut(columns[self.target], self.bins, duplicates="drop")
+        return pd.concat(columns.values(), axis="columns")
 
+    def _choose(self, names: list[str], how: str) -> None:
+        self.target = _position("--label", self.label, names)
+        ignored = {_position("--ignore", name, names) for name in self.ignore}
+        if self.target in ignored:
+            raise ValueError(f"--ignore names the label, {names[self.target]!r}")
+        self.label, self.used = names[self.target], sorted(set(range(len(names))) - ignored)
+        self.notes = [f"Read {len(names)} columns {how}."]
+        self._note("Left out, as asked:", [names[i] for i in sorted(ignored)])
 
-@dataclass(frozen=True)
-class Table:
-    frame: pd.DataFrame  # its rows are numbered as in a spreadsheet
-    label: str
-    notes: list[str]
+    def _note(self, text: str, items: Sequence[object]) -> None:
+        self.notes += [f"{text} {listed(items)}."] if len(items) else []
 
+    def _parquet(self, content: bytes) -> pd.DataFrame:
+        try:
+            frame = pd.read_parquet(io.BytesIO(content)).rename(columns=str)
+        except ImportError:
+            raise ValueError("Parquet needs the extra `parquet`: pip install pyarrow") from None
+        self._choose(list(frame.columns), "of Parquet")
+        return frame.set_axis(range(1, len(frame) + 1))
 
-def read_table(file: Path, label: str, form: Form, ignore: Sequence[str] = ()) -> Table:
-    cells, separator = _cells(file, form)
-    is_blank = (cells == "").all(axis="columns")
-    cells = cells[~is_blank]
-    if len(cells) < 2 or cells.shape[1] < 2:
-        raise ValueError(
-            f"{file} has {len(cells):,} row(s) of {cells.shape[1]} column(s), which is too few. "
-            f"{LAYOUT_ADVICE}"
-        )
-    has_header = _has_header(cells, label, form) if form.header is None else form.header
-    if has_header:
-        names = [name or f"Unnamed: {i}" for i, name in enumerate(cells.iloc[0], 1)]
-        cells = cells.iloc[1:]
-        naming = f"The columns are {listed(names)}. {LAYOUT_ADVICE}"
-    else:
-        names = [str(number) for number in range(1, cells.shape[1] + 1)]
-        naming = (
-            f"The first row is read as data, so give a column's number, from 1 to {len(names)}, "
-            "or pass --header"
-        )
-    target = _position("--label", label, names, naming)
-    ignored = {_position("--ignore", name, names, naming) for name in ignore}
-    if target in ignored:
-        raise ValueError(f"--ignore names the label, {names[target]!r}")
-    texts = [cells[i].rename(name) for i, name in enumerate(names) if i not in ignored]
-    if separator != "," and form.decimal is None:
-        for text in texts:
-            refuse_doubtful_points(text)
-    columns = [typed(text, form.decimal, form.thousands) for text in texts]
-    header = "a header" if has_header else "no header, so they are numbered from 1"
-    notes = [f"Read {file}: {len(names)} columns separated by {separator!r}, with {header}."]
-    if is_blank.any():
-        notes.append(f"Skipped, as blank: row {listed(is_blank.index[is_blank])}.")
-    if ignored:
-        notes.append(f"Left out, as asked: {listed(names[i] for i in sorted(ignored))}.")
-    return Table(pd.concat(columns, axis="columns"), names[target], notes)
+    def _lines(self, content: bytes) -> list[str]:
+        try:
+            text = io.TextIOWrapper(io.BytesIO(content), self.encoding).read()
+            if "\0" in text:
+                raise UnicodeError("it has NUL characters")
+        except (UnicodeError, LookupError) as error:
+            advice = "State its --encoding, such as cp1252 or utf-16, or save it as CSV in UTF-8"
+            raise ValueError(f"the file is not {self.encoding} text ({error}). {advice}") from None
+        lines = text.removeprefix("\N{BYTE ORDER MARK}").rstrip("\n").split("\n")
+        return [""] * len(lines[: self.skip_rows]) + lines[self.skip_rows :]
 
+    def _delimited(self, content: bytes) -> pd.DataFrame:
+        lines, head = self._lines(content), self.skip_rows + SAMPLE_ROWS
+        shown = separator = self.separator or sniffing.separator_of(lines[:head])
+        if separator == " ":
+            lines = [line.replace("\t", " ").strip() for line in lines]
+        elif len(separator) > 1:  # a regular expression, which pandas' fast parser cannot take
+            lines, separator = [re.sub(separator, "\t", line.strip()) for line in lines], "\t"
+        dialect: dict = {"delimiter": separator, "skipinitialspace": True}
+        sample = lines[:head] + lines[head :: len(lines) // SAMPLE_ROWS + 1]  # it may be sorted
+        rows = [[cell.strip() for cell in row] for row in csv.reader(sample, **dialect)]
+        top, cells = sniffing.table_in(rows, self.label)
+        header = sniffing.has_header(cells, self.label) if self.header is None else self.header
+        names = [(cells[i][0] or f"Unnamed: {i + 1}") if header else str(i + 1) for i in cells]
+        self._choose(names, f"separated by {shown!r}, with {'a' if header else 'no'} header")
+        self._note("Skipped, as above the table:", [row[0] for row in rows[:top] if any(row)])
+        frame = self._parse(lines, dialect, top + header, cells.iloc[1 if header else 0 :])
+        return frame.set_axis(names, axis="columns")
 
-def _cells(file: Path, form: Form) -> tuple[pd.DataFrame, str]:
-    try:
-        text = file.read_text(encoding=form.encoding)
-    except (UnicodeError, LookupError) as error:
-        raise ValueError(
-            f"{file} cannot be read as {form.encoding} text ({error}). State its --encoding, such "
-            "as cp1252 or utf-16, or save it as CSV in UTF-8"
-        ) from None
-    if "\0" in text:
-        raise ValueError(
-            f"{file} is not {form.encoding} text. State its --encoding, such as utf-16"
-        )
-    lines = text.removeprefix("\N{BYTE ORDER MARK}").rstrip("\n").split("\n")
-    first = next((i for i in range(form.skip_rows, len(lines)) if lines[i].strip()), None)
-    if first is None:
-        raise ValueError(f"{file} has no rows to read")
-    separator = form.separator or _sniffed(lines[first : first + SAMPLE_ROWS])
-    try:
-        cells = pd.read_csv(
-            io.StringIO("\n" * first + "\n".join(lines[first:])),  # so that errors count all lines
-            sep=separator,
-            header=None,
-            skiprows=first,
-            dtype=str,
-            na_filter=False,
+    def _parse(self, lines: list, dialect: dict, above: int, sample: pd.DataFrame) -> pd.DataFrame:
+        width, is_numeric = sample.shape[1], sample.apply(sniffing.are_numbers).all()
+        texts = [i for i in self.used if i == self.target or not is_numeric[i]]
+        if not self.decimal and (numeric := [i for i in self.used if i not in texts]):
+            self.decimal = sniffing.decimal_of(sample[numeric], dialect["delimiter"])
+        missing = [case(text) for text in [*MISSING_NUMBER, "NaN"] for case in (str, str.upper)]
+        frame = pd.read_csv(
+            io.BytesIO("\n".join(lines).encode()),
+            names=range(width + 1),  # one more, to catch a long row
+            skiprows=above,
             skip_blank_lines=False,
-            skipinitialspace=True,
-            engine="python",  # it tells a short row from one that ends in empty cells
+            decimal=self.decimal or ".",
+            dtype=dict.fromkeys(texts, object),
+            na_values={i: [""] if i in texts else missing for i in range(width + 1)},
+            keep_default_na=False,
+            low_memory=False,  # or the parts of one column could be typed in different ways
+            **dialect,
         )
-    except (pd.errors.ParserError, csv.Error) as error:
-        raise ValueError(f"{file} is not one table: {error}. {LAYOUT_ADVICE}") from None
-    cells.index += first + 1
-    is_short = cells.isna().any(axis="columns")
-    cells = cells.fillna("").apply(lambda column: column.str.strip())
-    if (is_short := is_short & (cells != "").any(axis="columns")).any():
-        raise ValueError(
-            f"row {is_short.idxmax()} of {file} has fewer than the {cells.shape[1]} cells of row "
-            f"{first + 1}: complete it or remove it"
-        )
-    return cells, separator
+        frame.index = pd.RangeIndex(len(frame)) + above + 1
+        is_blank = frame.isna().all(axis="columns")
+        # pandas pads a short row in silence, and lets a stray quote join two. Looking is slow.
+        last = max((i for i in sample if any(sample[i])), default=0)
+        suspects = frame.index[frame.pop(width).notna() | (frame[last].isna() & ~is_blank)]
+        suspects = range(1, len(lines) + 1) if above + len(frame) < len(lines) else suspects
+        reader = csv.reader((lines[i - 1] for i in suspects), strict=True, **dialect)
+        for i, row in zip(suspects, reader, strict=False):
+            if i > above and any(row) and (len(row) < width or any(row[width:])):
+                raise csv.Error(f"row {i} has {len(row)} cells, and most have {width}")
+        self._note("Skipped, as blank: row", frame.index[is_blank])
+        return frame[~is_blank]
 
 
-def _sniffed(lines: list[str]) -> str:
-    try:
-        return csv.Sniffer().sniff("\n".join(lines), delimiters=",;\t|").delimiter
-    except csv.Error:
-        return ","
-
-
-def _has_header(cells: pd.DataFrame, label: str, form: Form) -> bool:
-    verdicts = [_is_name(cells[i], form) for i in cells]
-    first_row = cells.iloc[0].tolist()
-    if not label.isdecimal() and label in first_row:
-        if verdicts[first_row.index(label)] is not False:
-            return True
-    elif not label.isdecimal() and True in verdicts:
-        return True  # the label is not there, and the error will list these names
-    is_counting = first_row in ([str(i + start) for i in cells] for start in (0, 1))
-    if is_counting or (True in verdicts) == (False in verdicts):
-        raise ValueError(
-            f"the first row may hold names or data: {listed(first_row)}. Pass --header or "
-            "--no-header"
-        )
-    return True in verdicts
-
-
-def _is_name(column: pd.Series, form: Form) -> bool | None:
-    """Whether the first cell is unlike those below it, or None if that cannot be told."""
-    is_number = numbers_in(column, form.decimal, form.thousands).notna()
-    first, rest = column.iloc[0], column.iloc[1:]
-    if is_missing_number(column.iloc[:1]).all():
-        return None
-    if is_number.iloc[1:].mean() > 0.5:
-        return not is_number.iloc[0]
-    if (rest == first).any():
-        return False
-    return True if rest.duplicated(keep=False).all() else None
-
-
-def _position(flag: str, wanted: str, names: list[str], naming: str) -> int:
-    if wanted in names:
-        return names.index(wanted)
-    folded = [name.casefold() for name in names]
-    if folded.count(wanted.casefold()) == 1:
-        return folded.index(wanted.casefold())
+def _position(flag: str, wanted: str, names: list[str]) -> int:
+    alike = [i for i, name in enumerate(names) if name.casefold() == wanted.casefold()]
+    if wanted in names or len(alike) == 1:
+        return names.index(wanted) if wanted in names else alike[0]
     if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
         return int(wanted) - 1
-    raise ValueError(f"{flag} {wanted!r} names no column. {naming}")
+    raise ValueError(f"{flag} {wanted!r} names none of the columns, {listed(names)}. {ADVICE}")

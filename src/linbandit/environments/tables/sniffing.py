@@ -1,0 +1,73 @@
+"""How a text file is written, from a sample. Where that is in doubt, the error names the flag."""
+
+import re
+import statistics
+
+import clevercsv
+import pandas as pd
+
+from linbandit.environments.tables.columns import ANY_NUMBER, MISSING_NUMBER
+
+
+def separator_of(lines: list[str]) -> str:
+    text = "\n".join([*filter(str.strip, lines)][:50])
+    if declared := re.match(r'(?i)"?sep=(.)', text):
+        return declared[1]
+    pointed = re.sub(r"(?<![^\s;|])(-?\d+),(\d+)(?![^\s;|])", r"\1.\2", text)
+    if "," not in pointed and re.search(r"\S[ ;|\t].*\Z", text):  # all its commas are decimal
+        text = pointed
+    # Spaces and colons come second, since they also stand inside names and times.
+    for candidates in (",;\t|", " :"):
+        dialect = clevercsv.Detector().detect(text, list(candidates), method="consistency")
+        if dialect and dialect.delimiter:
+            return dialect.delimiter
+    return ","
+
+
+def table_in(rows: list[list[str]], label: str) -> tuple[int, pd.DataFrame]:
+    """How many rows stand above the table, and its cells. Most rows have the table's width."""
+    widths = {i: len(row) for i, row in enumerate(rows) if sum(map(bool, row)) > 1}
+    if len(widths) < 2:
+        raise ValueError("there are no rows to read, or the --separator must be stated")
+    width = statistics.mode(reversed(widths.values()))
+    full = [i for i in widths if widths[i] == width]
+    near = [i for i in widths if i <= max(full[:5]) and width - widths[i] in (0, 1)]
+    named = [i for i in near if label.casefold() in map(str.casefold, rows[i])]
+    top = named[0] if named and not label.isdecimal() else full[0]
+    # R writes no name above its row names; some programs end only the data's rows with a comma.
+    body, gap = [rows[i] for i in full if i > top], [""] * (width - widths[top])
+    first = gap + rows[top] if any(row[-1] for row in body) else rows[top] + gap
+    return top, pd.DataFrame([first, *body], dtype=object)
+
+
+def are_numbers(cells: pd.Series) -> pd.Series:
+    return cells.str.fullmatch(ANY_NUMBER) | cells.str.lower().isin(MISSING_NUMBER)
+
+
+def has_header(cells: pd.DataFrame, label: str) -> bool:
+    """A name stands above numbers, or above classes of which it is not one."""
+    first, rest = cells.iloc[0], cells.iloc[1:]
+    is_number, recurs = are_numbers(first), rest.eq(first).any()
+    if not label.isdecimal() and label in list(first):
+        return not recurs[first == label].all()
+    above_numbers = rest.apply(are_numbers).mean() > 0.5
+    is_data = (above_numbers & is_number | recurs) & (first != "")
+    is_label = (cells.columns + 1).astype(str) == label
+    is_name = (above_numbers | is_label) & ~is_data & (first != "")
+    is_counting = list(first) in ([str(i + start) for i in cells] for start in (0, 1))
+    if label.isdecimal() and (is_counting or (is_name.any() and is_data.any())):
+        raise ValueError("the first row may hold names or data. Pass --header or --no-header")
+    return bool(is_name.any()) or not is_data.any()
+
+
+def decimal_of(numbers: pd.DataFrame, separator: str) -> str | None:
+    """The last mark of most numbers, other than those like 1,234, whose mark could be either."""
+    cells = numbers.stack().str.replace(r"[^\d.,]", "", regex=True)
+    is_grouped = cells.str.fullmatch(r"[1-9]\d?\d?([.,]\d{3}|(\.\d{3})+|(,\d{3})+)")
+    marks = cells[~is_grouped].str.extract(r"([.,])\d+$")[0].dropna()
+    if len(marks):
+        return marks.mode().max()
+    is_whole = cells.str.fullmatch(r"[1-9]\d?\d?").groupby(level=1).transform("any")
+    if separator != "," and len(doubts := cells[is_grouped & is_whole]):
+        raise ValueError(f"the mark in {doubts.iloc[0]} may mark thousands: state the --decimal")
+    return None
