@@ -94,6 +94,13 @@ def test_a_users_own_report_is_left_alone(fresh, tmp_path):
     assert (tmp_path / "paper_checks.md").read_text() == "My notes"
 
 
+def test_the_manual_shows_the_true_rule_graph(finished, checkout):
+    graph = finished.snakemake("--rulegraph", "--snakefile=src/linbandit/workflow/Snakefile")
+    names = dict(re.findall(r'(\d+)\[label = "(\w+)"', graph))
+    edges = {(names[a], names[b]) for a, b in re.findall(r"(\d+) -> (\d+)", graph)}
+    assert set(re.findall(r"(\w+) --> (\w+)", checkout.read("docs/papers.md"))) == edges
+
+
 def test_the_checkouts_profiles_are_the_installed_ones(checkout):
     installed = checkout.files("src/linbandit/workflow/profiles", ["*/*"])
     assert checkout.files("profiles", ["*/*"]) == installed

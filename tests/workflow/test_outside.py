@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from linbandit import papers
+from linbandit import checks, papers
 from linbandit.checks.catalogue import Catalogue
 from linbandit.checks.options import Options
 from linbandit.checks.plan import Plan
@@ -44,6 +44,11 @@ def test_claims_and_check_take_a_folder_of_any_name(toy, name, capsys):
     output = capsys.readouterr().out
     assert "toy-beauty" in output
     assert "`tosses`: 40 runs. Chosen: biases = (0.25, 0.5)" in output
+
+
+def test_every_public_name_is_in_the_manual(checkout):
+    page = checkout.read("docs/papers.md")
+    assert [name for name in checks.__all__ if name.lower() not in page.lower()] == []
 
 
 def test_every_built_in_paper_can_be_moved_out(tmp_path):
