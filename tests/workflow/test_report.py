@@ -164,6 +164,7 @@ def test_these_folders_may_be_written(tmp_path, files):
         ({"figures/a.png": "mine"}, "a.png would"),
         ({"paper_checks.md": REPORT, "figures/b.csv": "mine"}, "b.csv would"),
         ({"figures/a.png/mine": ""}, "a.png would"),
+        ({"results/logs/report.log": "mine"}, "report.log would"),
         ({"figures": "mine"}, "figures is a file"),
     ],
 )

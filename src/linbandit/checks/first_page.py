@@ -77,11 +77,11 @@ def _failures(findings: Findings, source: Source, claims: Sequence[Claim]) -> It
     by_severity = grouped(failed, lambda claim: claim.severity)
     for severity in (each for each in (*SEVERITIES, "") if each in by_severity):
         yield f"- **Changes a {severity}:**" if severity else "- **Fails:**"
-        alike = grouped(by_severity[severity], lambda c: (c.section, verdicts[c.id], c.statement))
-        for (section, verdict, statement), group in alike.items():
+        alike = grouped(by_severity[severity], lambda claim: (claim.section, verdicts[claim.id]))
+        for (section, verdict), group in alike.items():
             link = f"[{section}]({markdown.page_of(source)}#{group[0].id})"
-            count = f" ({len(group)} claims)" if len(group) > 1 else ""
-            yield f"  - {link}, {verdict}{count}: “{statement}”"
+            statements = dict.fromkeys(f"“{claim.statement}”" for claim in group)
+            yield f"  - {link}, {verdict}: {' '.join(statements)}"
 
 
 def _credits(findings: Findings) -> str:

@@ -15,6 +15,8 @@ from linbandit.support import folders
 from linbandit.support.files import write_atomically
 
 REPLACED = "results/replaced"
+LOGS = ("results/logs/report.log", "results/logs/gate.log")
+OPENING = f"{TITLE}\n\n{GENERATED}"
 
 
 def refuse_foreign(root: Path, names: Sequence[str]) -> None:
@@ -26,6 +28,8 @@ def refuse_foreign(root: Path, names: Sequence[str]) -> None:
     for folder in {parent for name in names for parent in (root / name).parents}:
         if folder.is_file():
             raise NotADirectoryError(f"{folder} is a file, and the results need a folder there")
+    if not (root / folders.RECEIPTS).exists():  # no job has run here, so no log is ours
+        names = [*names, *LOGS]
     known = folders.recorded_names(root) | _linked(root)
     for name in folders.unrecorded(root, names):
         path = root / name
@@ -33,7 +37,7 @@ def refuse_foreign(root: Path, names: Sequence[str]) -> None:
             raise folders.refusal(path)
         if name.endswith(".md"):
             text = _text(path)
-            is_ours = text.startswith(_OPENING) or (name in known and _OPENING.startswith(text))
+            is_ours = text.startswith(OPENING) or (name in known and OPENING.startswith(text))
         else:
             is_ours = name in known
         if not is_ours:
@@ -56,13 +60,10 @@ def record(root: Path, names: Sequence[str]) -> None:
     folders.record(root, {n: (root / n).read_bytes() for n in names if (root / n).is_file()})
 
 
-_OPENING = f"{TITLE}\n\n{GENERATED}"
-
-
 def _linked(root: Path) -> set[str]:
     pages = [root / FIRST_PAGE, *(root / DETAILS).glob("*.md")]
     texts = [_text(page) for page in pages if page.is_file()]
-    ours = "".join(text for text in texts if text.startswith(_OPENING))
+    ours = "".join(text for text in texts if text.startswith(OPENING))
     links = set(re.findall(r"\]\((?:\.\./)?(figures/[^)]+)\.(\w+)\)", ours))
     beside = {(stem, other) for stem, kind in links if kind == "png" for other in ("pdf", "csv")}
     return {f"{stem}.{kind}" for stem, kind in links | beside}
