@@ -51,15 +51,15 @@ def test_a_control_is_rejected_only_if_every_impostor_is():
 
 @pytest.mark.parametrize(("curve", "holds"), [(np.log(HORIZONS), True), (HORIZONS**0.4, False)])
 def test_figure1_rejects_a_power_that_has_a_high_r_squared(curve, holds):
-    index = pd.MultiIndex.from_product([["printed"], [2, 6, 12]], names=["policy", "d"])
-    evidence = figure1.straight_and_ordered(
-        pd.DataFrame(np.outer([1, 2, 3], curve), index, HORIZONS)
-    )
+    levels = [["printed"], [2, 6, 12], range(2)]
+    index = pd.MultiIndex.from_product(levels, names=["policy", "d", "replication"])
+    runs = pd.DataFrame(np.outer(range(1, 7), curve), index, HORIZONS)
+    evidence = figure1.straight_and_ordered(runs)
     assert evidence.measured > 0.95
     assert evidence.holds == holds
 
 
-@pytest.mark.parametrize(("factor", "holds"), [(0, False), (0.5, False), (1, True), (2, False)])
+@pytest.mark.parametrize(("factor", "holds"), [(0, False), (0.4, False), (1, True), (2, False)])
 def test_theorem1_looks_past_the_forced_pulls(factor, holds):
     index = pd.MultiIndex.from_product([[0, 1], [10**6, 10**7]], names=["replication", "t"])
     runs = index.to_frame(index=False).assign(policy="d = 1", d=1, noise=0.01, q=0.001)

@@ -26,7 +26,7 @@ BOUND, TABLE = "Theorem 1's bound", "Table 1, all rounds"
 
 @experiment(
     replications=64,
-    seconds=3,
+    seconds=1.5,
     chosen={
         "gz_dimension_dimensions": design.DIMENSIONS,
         "gz_dimension_noise": 0.05,

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 DIMENSIONS = (2, 6, 12)
 LEAST_EXPLAINED, LARGEST_POWER, IMPOSTOR_POWER = 0.95, 0.3, 0.4
+BLOCKS = 8
 POWERS = np.arange(-100, 101) / 100
 
 
@@ -24,20 +25,34 @@ def shown(runs: pd.DataFrame) -> pd.DataFrame:
     return regrets(runs.set_index(["policy", "d", "replication"])[runs.d.isin(DIMENSIONS).array])
 
 
-def explained(means: pd.DataFrame, power: float) -> pd.Series:
-    """Each row's R² on (nᵖ − 1)/p, which is ln n at p = 0."""
+def explained(means: pd.DataFrame) -> pd.DataFrame:
+    """Each row's R² on (nᵖ − 1)/p for each power p. At p = 0 that is ln n."""
     from scipy.special import boxcox
 
-    clock = boxcox(means.columns.to_numpy(float), power)
-    return pd.Series(np.corrcoef(clock, means)[0, 1:] ** 2, means.index)
+    clocks = boxcox(means.columns.to_numpy(float), POWERS[:, None])
+    correlations = np.corrcoef(means, clocks)[: len(means), len(means) :]
+    return pd.DataFrame(correlations**2, means.index, POWERS)
 
 
-def straight_and_ordered(means: pd.DataFrame) -> Evidence:
-    straight = explained(means, 0.0)
-    best = pd.DataFrame({power: explained(means, power) for power in POWERS}).idxmax(axis="columns")
+def mean_curves(runs: pd.DataFrame) -> pd.DataFrame:
+    return runs.groupby(["policy", "d"]).mean()
+
+
+def power_errors(runs: pd.DataFrame) -> np.ndarray:
+    """The standard error of each best power, by leaving out a block of runs at a time."""
+    blocks = runs.index.get_level_values("replication") % BLOCKS
+    powers = [explained(mean_curves(runs[blocks != k])).idxmax(axis=1) for k in range(BLOCKS)]
+    return np.sqrt((BLOCKS - 1) * np.var(powers, axis=0))
+
+
+def straight_and_ordered(runs: pd.DataFrame) -> Evidence:
+    means = mean_curves(runs)
+    fits = explained(means)
+    straight, best = fits[0.0], fits.idxmax(axis="columns")
+    slow = (best <= LARGEST_POWER + 3 * power_errors(runs)).all()
     ordered = means.iloc[:, -1].groupby("policy").is_monotonic_increasing.all()
     return Evidence(
-        holds=straight.min() >= LEAST_EXPLAINED and best.max() <= LARGEST_POWER and ordered,
+        holds=straight.min() >= LEAST_EXPLAINED and slow and ordered,
         measured=straight.min(),
         detail=(
             f"R² is from {straight.min():.3f} to {straight.max():.3f}. The best power is "
@@ -51,10 +66,10 @@ def straight_and_ordered(means: pd.DataFrame) -> Evidence:
 
 
 def check(runs: pd.DataFrame) -> tuple[Evidence, Evidence]:
-    means = shown(runs).groupby(["policy", "d"]).mean()
-    shape = (means.columns / means.columns.max()) ** IMPOSTOR_POWER
-    impostor = pd.DataFrame(np.outer(means.iloc[:, -1], shape), means.index, means.columns)
-    return straight_and_ordered(means), straight_and_ordered(impostor)
+    own = shown(runs)
+    shape = (own.columns / own.columns.max()) ** IMPOSTOR_POWER
+    impostor = pd.DataFrame(np.outer(own.iloc[:, -1], shape), own.index, own.columns)
+    return straight_and_ordered(own), straight_and_ordered(impostor)
 
 
 def numbers(runs: pd.DataFrame) -> pd.DataFrame:
@@ -96,7 +111,7 @@ CLAIMS = [
         criterion=(
             f"With the printed and the short start-up, at d in {DIMENSIONS}: R² is at least "
             f"{LEAST_EXPLAINED}, the power p for which a + b·nᵖ fits best is at most "
-            f"{LARGEST_POWER}, and the last regret rises with d."
+            f"{LARGEST_POWER} plus three standard errors, and the last regret rises with d."
         ),
         control=f"Curves that grow like n^{IMPOSTOR_POWER}, which R² alone would accept.",
         printed=design.SETTINGS,

@@ -52,7 +52,7 @@ def runs_with(shard: Shard, *, covered: bool) -> pd.DataFrame:
     )
 
 
-@beyond_the_paper(replications=512, seconds=8)
+@beyond_the_paper(replications=512, seconds=7)
 def printed_q_runs(shard: Shard) -> pd.DataFrame:
     return runs_with(shard, covered=False)
 
@@ -102,7 +102,7 @@ def draw(table: pd.DataFrame) -> matplotlib.figure.Figure:
         axes.set(xscale="log", xlabel="rounds, n")
         axes.axvline(last, color="0.3", lw=0.6, ymax=0.36)
         place = {"xycoords": axes.get_xaxis_transform(), "ha": "center", "va": "bottom"}
-        axes.annotate(f"the paper stops\nat {last:,}", (last, 0.37), **place)
+        axes.annotate("paper's last\nhorizon", (last, 0.37), **place)
     return figure
 
 

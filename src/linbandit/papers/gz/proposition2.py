@@ -20,7 +20,7 @@ LEVEL = 1e-3
 
 
 @experiment(
-    replications=160,
+    replications=256,
     seconds=2,
     chosen={
         "gz_proposition2_noise": 1e12,
@@ -111,7 +111,7 @@ def check_corrected(covered: pd.DataFrame, noisy: pd.DataFrame) -> tuple[Evidenc
 
 
 @experiment(
-    seconds=0.3,
+    seconds=0.1,
     chosen={
         "gz_remark_margin": 0.25,
         "gz_remark_noises": (0.01, 0.1, 0.5),

@@ -22,7 +22,7 @@ LEVELS = (0.5, 0.05)  # values of the bounds at which they are tried
 
 @experiment(
     replications=64,
-    seconds=1,
+    seconds=0.5,
     chosen={
         "gz_proposition3_noise": 0.001,
         "gz_proposition3_q": 5.0,

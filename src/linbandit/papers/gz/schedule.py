@@ -82,7 +82,7 @@ def counts(q: float, d: int) -> Iterator[dict[str, object]]:
             }
 
 
-@experiment(seconds=0.5, chosen=CHOSEN)
+@experiment(seconds=0.2, chosen=CHOSEN)
 def schedule_departures(shard: Shard) -> pd.DataFrame:
     rows = []
     for q, d in settings(shard):
@@ -94,7 +94,7 @@ def schedule_departures(shard: Shard) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-@experiment(seconds=0.5, chosen=CHOSEN)
+@experiment(seconds=0.2, chosen=CHOSEN)
 def schedule_counts(shard: Shard) -> pd.DataFrame:
     covered = [(q, d) for q, d in settings(shard) if q <= math.log(2)]
     return pd.DataFrame(row for q, d in covered for row in counts(q, d))

@@ -105,7 +105,8 @@ def all_fit(runs: pd.DataFrame, reading: str, slope: str) -> Evidence:
 def own_studies(runs: pd.DataFrame, reading: str) -> Evidence:
     """Each block of our runs in the authors' place, against the runs outside it.
 
-    A few runs are very bad, so one block alone would be rejected under some seeds.
+    A few runs are very bad, so single blocks are often rejected. A tie is accepted, which the
+    built-in control does not do: a quick run has only two blocks.
     """
     count = runs.replication.nunique()
     size = min(PAPER_RUNS, count // 2)

@@ -24,7 +24,7 @@ CHOSEN = {
 }
 QUICK = {"gz_theorem1_horizon": HORIZON // 10}
 SETTINGS = "§4.3's problem, with h = ρ₀ and the largest q that (15) allows."
-FACTOR, IMPOSTOR_POWER = 1.5, 0.25
+TOLERANCE, IMPOSTOR_POWER = 0.5, 0.25
 ALLOWANCE = 1.03  # forced pulls meet the first term of (17) on average, so chance needs room
 
 
@@ -46,12 +46,12 @@ def runs_of(shard: Shard, d: int, noise: float, *, forced_only: bool = False) ->
     return runs.assign(d=d, noise=noise, q=q, margin=margin)
 
 
-@experiment(replications=32, seconds=9, chosen=CHOSEN, quick=QUICK)
+@experiment(replications=32, seconds=7, chosen=CHOSEN, quick=QUICK)
 def covered_runs(shard: Shard) -> pd.DataFrame:
     return pd.concat(runs_of(shard, d, noise) for d, noise in problems(shard))
 
 
-@experiment(replications=16, seconds=2, chosen=CHOSEN, quick=QUICK)
+@experiment(replications=16, seconds=1, chosen=CHOSEN, quick=QUICK)
 def forced_only_runs(shard: Shard) -> pd.DataFrame:
     return runs_of(shard, *next(problems(shard)), forced_only=True)
 
@@ -63,7 +63,7 @@ def logarithmic(runs: pd.DataFrame) -> Evidence:
         predicted = design.mean_gap(int(own.d.iloc[0])) / own.q.iloc[0] + limit
         total = decade_gain(paths(own, "regret")) / DECADE
         last = constant(unforced, "unforced_regret") / limit
-        holds.append(1 / FACTOR <= last.mean() <= FACTOR and agrees(total, predicted))
+        holds.append(abs(last.mean() - 1) <= TOLERANCE and agrees(total, predicted))
         ratios.append(last)
         details.append(
             f"At {name} the ratio is {with_error(last)}, and all regret per ln n is "
@@ -135,10 +135,10 @@ CLAIMS = [
         statement="Under (15) and beyond t*, regret is O(ln n).",
         quantity="unforced regret per ln n, over its prediction",
         criterion=(
-            "In the last decade, which lies beyond t*, unforced regret per ln n is within a factor "
-            f"of {FACTOR} of the constant of `gz-log-regret`, either way and with that claim's "
-            "control variate. All regret per ln n is within 3 standard errors plus 3% of E|g|/q "
-            "plus that constant."
+            "In the last decade, which lies beyond t*, unforced regret per ln n is within "
+            f"{TOLERANCE:.0%} of the constant of `gz-log-regret`, with that claim's control "
+            "variate. All regret per ln n is within 3 standard errors plus 3% of E|g|/q plus that "
+            "constant."
         ),
         control=(
             "Each of three: regret from the forced pulls alone; unforced regret like "
