@@ -13,7 +13,7 @@ from linbandit.models.forms import model_for
 from linbandit.models.linear import LinearPolicy
 from linbandit.models.model import Model
 from linbandit.models.radii import RADII, Radius
-from linbandit.numerics.elementary import positive_log
+from linbandit.numerics.elementary import cos_sin, positive_log
 from linbandit.numerics.least_squares import LeastSquares
 from linbandit.numerics.random import Stream
 from linbandit.numerics.vectors import largest, normalise
@@ -38,6 +38,7 @@ __all__ = [
     "any_lane",
     "check_instance",
     "compiled_as",
+    "cos_sin",
     "declaration_of",
     "draw_instance",
     "floor",

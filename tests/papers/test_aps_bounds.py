@@ -17,6 +17,10 @@ THEOREM3 = 4 * sqrt(90 * log(24)) * (6 + 0.5 * sqrt(4 + 3 * log(6)))
 THEOREM5 = 1440 * (log(60) + 2 * log(115_200) + 4 * log(3 * log(44) + 4) + 4) ** 2
 UNION = log(900) + 2
 ARM = {"pulls": 8, "arms": 5, "delta": 0.1, "noise": 2}
+FAR = {"n": 10**9, "d": 3, "gap": 2, "noise": 1, "delta": exp(-2), "norm_bound": 0.1}
+FAR_G = 3 * log(1 + 10**9 / 3)
+INFERIOR = int(2 * (0.1 + sqrt(FAR_G + 4)) ** 2 * FAR_G)
+SPLIT = log(1 + 10**9) + 2 * log(1 + INFERIOR / 2)
 
 KNOWN = [
     (aps.lemma10, DESIGN, G),
@@ -37,6 +41,7 @@ KNOWN = [
     (aps.theorem3_corrected, CONSTANTS | {"noise": 0, "norm_bound": 0.1}, sqrt(240 * G)),
     (aps.theorem5, CONSTANTS | {"gap": 0.1}, THEOREM5),
     (aps.theorem5_corrected, CONSTANTS | {"gap": 0.1}, 80 * RADIUS**2 * G),
+    (aps.theorem5_corrected, FAR | {"same_best": True}, 4 * (0.1 + sqrt(SPLIT + 4)) ** 2 * SPLIT),
     (aps.width, ARM, 2 * sqrt(9 / 64 * (1 + 2 * log(150)))),
     (aps.width, ARM | {"formula": "hoeffding", "t": 20}, 2 * sqrt(2 * log(2000) / 8)),
     (aps.width, ARM | {"formula": "peeling", "t": 20}, 2 * sqrt(log(300 * log(20)) / 3.98)),
@@ -101,7 +106,33 @@ def test_the_mixed_likelihood_ratio_is_one_over_delta_on_the_mixture_radius():
     assert integrate.quad(weighted_ratio, -5, 5)[0] == pytest.approx(e)
 
 
-def test_the_other_counterexamples_of_the_errata_are_below_the_first_rounds_regret():
+def test_the_counterexamples_of_the_errata():
     decoy = {"d": 2, "delta": 0.01}
     assert aps.theorem3(n=10, noise=0, norm_bound=0.001, action_bound=1000, **decoy) < 0.9
-    assert 64 / 16 * aps.theorem5(n=1000, gap=0.9, noise=0.001, **decoy) < 0.9
+    restored = [64 / 16 * aps.theorem5(n=1000, gap=0.9, noise=R, **decoy) for R in (0.001, 0.01)]
+    assert restored[0] < 0.9 < restored[1]
+    line = {"n": 10**4, "d": 1, "gap": 1.9, "noise": 1, "delta": 0.1}
+    assert aps.theorem5(norm_bound=1e6, action_bound=1e-6, **line) < 1e-9
+
+
+def test_only_the_bound_for_one_best_action_keeps_d_off_log_n():
+    def slope(d, **options):
+        roots = [
+            sqrt(aps.theorem5_corrected(n=10**k, d=d, gap=1, noise=1, delta=0.1, **options) / 8)
+            for k in (60, 90)
+        ]
+        return (roots[1] - roots[0]) / log(10**30)
+
+    assert slope(20) == pytest.approx(20, rel=0.05)
+    assert 1 < slope(20, same_best=True) < 1.5
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_one_best_action_bounds_the_determinant_as_the_repair_says(seed):
+    rng = np.random.default_rng(seed)
+    d, inferior, best = rng.integers(2, 7), rng.integers(1, 40), rng.integers(1, 1000)
+    actions = rng.normal(size=(1 + inferior, d))
+    actions /= np.linalg.norm(actions, axis=1, keepdims=True)
+    design = np.eye(d) + actions.T @ actions + (best - 1) * np.outer(actions[0], actions[0])
+    split = aps.lemma10(n=best + inferior, d=1) + aps.lemma10(n=inferior, d=d - 1)
+    assert np.linalg.slogdet(design).logabsdet <= split

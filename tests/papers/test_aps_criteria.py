@@ -1,19 +1,29 @@
 """The parts that the verdicts rest on."""
 
+from importlib import import_module
 from itertools import product
 
 import numpy as np
 import pandas as pd
 import pytest
 
+import linbandit as lb
 from linbandit.bounds import aps
-from linbandit.checks.claim import Shard
-from linbandit.papers.aps import figure5
+from linbandit.checks import Shard
+from linbandit.papers.aps import PAPER, determinant, disc, figure2_words, figure4, figure5, theorem7
 from linbandit.papers.aps.bounded import under_at_horizon, under_throughout
 from linbandit.papers.aps.comparing import ratio_of_means
 from linbandit.papers.aps.crossing import crossing_probability, within_delta
+from linbandit.papers.aps.sources import VALUES
 from linbandit.papers.aps.theorem4 import alone_at_solves
-from linbandit.papers.aps.theorem7 import most_pulls
+
+
+def shard_of(experiment, **settings):
+    return Shard(seed=0, replications=range(16), settings={**experiment.settings, **settings})
+
+
+def run(experiment, **settings):
+    return experiment.run(shard_of(experiment, **settings))
 
 
 def test_the_crossing_probability_is_the_share_of_paths_that_cross():
@@ -49,13 +59,83 @@ def test_the_stale_sets_follow_the_solves():
     assert list(np.flatnonzero(alone_at_solves(120) == 0) + 1) == [1, 2, 4, 8, 16, 31, 59, 113]
 
 
-def test_the_pull_count_can_just_pass_theorem_7_at_a_very_large_delta():
-    assert most_pulls(2.05, 2, 0.9) == 6
-    assert 5 < aps.theorem7(means=[2.05, 0], delta=0.9) / 2.05 < 6
+def test_every_plotted_value_is_compared_and_every_failure_is_graded():
+    modules = [import_module(f"linbandit.papers.aps.{name}") for name in PAPER.modules]
+    claims = [claim for module in modules for claim in module.CLAIMS]
+    compared = {point[:3] for claim in claims if claim.reading for point in claim.reading.points}
+    assert len(compared) == len(VALUES.table()) == 104
+    for claim in claims:
+        assert bool(claim.severity) == (claim.expected in ("refuted", "not-reproduced")), claim.id
+        assert claim.origin == "ours" or not claim.id.endswith("-corrected")
+
+
+def test_only_a_grid_with_large_deltas_rejects_theorem_7s_count():
+    grid = run(theorem7.pull_counts)
+    small = grid[grid.delta <= 0.1]
+    assert theorem7.suffices(small, small.printed).holds
+    assert not theorem7.suffices(grid, grid.printed).holds
+
+
+@pytest.mark.parametrize("delta", [0.01, 0.8, 0.99])
+def test_no_gap_is_harder_for_theorem_7_than_those_of_its_grid(delta):
+    grid = run(theorem7.pull_counts, deltas=[delta], arm_counts=[2])
+    counts, gaps = np.arange(1, 10**5), np.geomspace(0.1, 50, 20_000)
+    widths = np.sqrt((1 + counts) * (1 + 2 * np.log(2 * np.sqrt(1 + counts) / delta))) / counts
+    pulls = 1 + np.searchsorted(-widths, -gaps / 2, side="right")
+    least = ((3 + 16 / gaps**2 * np.log(4 / (gaps * delta))) / pulls).min()
+    assert theorem7.suffices(grid, grid.printed).slack == pytest.approx(least, rel=1e-3)
+
+
+def test_a_saving_that_needs_a_long_horizon_is_rejected_at_the_papers():
+    def saves(horizon):
+        runs = run(figure2_words.saving_runs, growths=[0.1], horizon=horizon)
+        return figure2_words.saves(figure2_words.trade_off(runs), figure2_words.LONG_COST).holds
+
+    assert saves(100_000) and not saves(10_000)
+
+
+def test_the_searched_constants_give_the_radius_that_the_report_states():
+    settings = disc.PRINTED | disc.UNIT | disc.FITTED_SCALE | disc.FITTED_WEIGHTS
+    shard = Shard(seed=0, replications=range(1), settings=settings)
+    radius = aps.radius(n=50, d=2, log_det=7, **disc.readings(shard)[disc.SEARCHED])
+    assert radius == pytest.approx(np.sqrt(2 * 7 + np.log(1e4)))
+
+
+@pytest.mark.parametrize("growth", [0, 0.6])
+def test_a_budget_counts_the_rounds_before_the_next_solve(growth):
+    shard = shard_of(figure4.budget_runs)
+    spent = figure4.spend(shard, disc.stated(shard), growth, 400, [9])
+    policy = lb.RarelySwitchingOFUL(growth=growth or figure4.ALWAYS, **disc.stated(shard))
+    every = lb.simulate(
+        policy, disc.disc(shard), horizon=400, checkpoints=range(1, 400), **shard.arguments
+    )
+    last = every[every.updates <= 9].groupby("replication").last()
+    assert spent.spent.all() and (growth or (last.t == 9).all())
+    np.testing.assert_allclose(spent.per_round, last.regret / last.t)
+
+
+def test_the_determinant_needs_every_entry_that_the_action_touches():
+    assert determinant.entries_needed(np.ones(5)) == 15
+    assert determinant.entries_needed(np.zeros(5)) == 0
+
+
+def test_coquelin_and_munos_rule_matches_a_plain_loop():
+    means = np.array(figure5.FITTED_MEANS)
+    pulls = np.ones(10)
+    for _ in range(990):
+        pulls[np.argmax(means + np.sqrt(2 * np.log(1e5 * pulls * (pulls + 1)) / pulls))] += 1
+    arms = lb.GaussianArms(means=means, noise=0)
+    runs = lb.simulate(figure5.PullCountUCB(delta=1e-4), arms, horizon=1000, replications=16)
+    assert runs.regret.iloc[-1] == pytest.approx(pulls @ (1 - means))
 
 
 def test_figure_5_takes_other_means():
-    shard = Shard(seed=0, replications=range(8), quick=True, settings={"means": [0, 30, 10]})
-    table = figure5.CLAIMS[0].figures[0].numbers(figure5.arm_runs.run(shard))
+    means = [0, 30, *[10] * 8]
+    tables = (
+        run(figure5.plotted_arm_runs, means=means),
+        run(figure5.arm_runs, means=means, long_horizon=1000),
+    )
+    table = figure5.PICTURE.numbers(*tables)
     # With such gaps, each inferior arm is pulled once.
-    assert list(table.regret[table.t == table.t.max()]) == [50] * 4
+    assert list(table.regret[table.t == 1000]) == [190] * 4
+    assert set(table.measured[(table.reading == figure5.CHOSEN) & (table.x == 9500)]) == {190}

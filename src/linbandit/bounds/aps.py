@@ -178,22 +178,30 @@ def theorem5_corrected(
     ridge: float = 1.0,
     norm_bound: float = 1.0,
     action_bound: float = 1.0,
+    same_best: bool = False,
 ) -> float:
-    """8·max(1, `radius`²)·G/gap, for expected rewards in [−1, 1] and any R, λ, S and L."""
-    squared_regrets = (
-        theorem3_corrected(
-            n=validation.whole("n", n, least=1),
-            d=d,
-            noise=noise,
-            delta=delta,
-            ridge=ridge,
-            norm_bound=norm_bound,
-            action_bound=action_bound,
+    """8·max(1, `radius`²)·G/gap, for expected rewards in [−1, 1] and any R, λ, S and L.
+
+    That grows as (d·log n)². With `same_best`, which says that one action is the best in every
+    round, G is lowered as in the paper's proof, and the bound grows as (log n + d·log log n)².
+    """
+    n, gap = validation.whole("n", n, least=1), validation.positive("gap", gap)
+    same_best = validation.flag("same_best", same_best)
+    design: dict = {"ridge": ridge, "action_bound": action_bound}
+
+    def regret(log_det: float) -> float:
+        reach = radius(
+            n=n, d=d, noise=noise, delta=delta, norm_bound=norm_bound, log_det=log_det, **design
         )
-        ** 2
-        / n
-    )
-    return squared_regrets / validation.positive("gap", gap)
+        return 8 * max(1, reach) ** 2 * log_det / gap
+
+    log_det = lemma10(n=n, d=d, **design)
+    if same_best and d > 1:
+        # The best action raises one eigenvalue. By interlacing, the inferior pulls bound the rest.
+        inferior = math.floor(min(n, regret(log_det) / gap))
+        split = lemma10(n=n, d=1, **design) + lemma10(n=inferior, d=d - 1, **design)
+        log_det = min(log_det, split)
+    return regret(log_det)
 
 
 def width(

@@ -1,6 +1,6 @@
 """Abbasi-Yadkori, Pál and Szepesvári (2011), statement by statement."""
 
-from linbandit.checks.claim import Paper
+from linbandit.checks import Paper
 
 PAPER = Paper(
     title="Abbasi-Yadkori, Pál and Szepesvári (2011)",
@@ -9,23 +9,26 @@ PAPER = Paper(
         "bandits. Advances in Neural Information Processing Systems 24, 2011."
     ),
     summary=(
-        "The main messages reproduce: the confidence set holds at all times, OFUL has an order of "
-        "magnitude less regret than ConfidenceBall, rare switching saves nearly all solves, and "
-        "UCB(δ)'s regret levels off. Some statements need a repair: the bounds of Theorems 3 to 5 "
-        "fail at some scales, Figure 3's rule can have linear regret when the decision set "
-        "changes, C′ₜ is too small in one dimension, and a remark on two earlier radii fails in "
-        "high dimension. Each repaired form passes."
+        "The main messages hold: the set covers θ* at all times, OFUL has a tenth of "
+        "ConfidenceBall's regret, and UCB(δ)'s regret levels off. One finding changes an "
+        "algorithm: Figure 3's rule can have linear regret on changing sets. The plotted curves "
+        "come back only with fitted settings, and Figure 4 with none that we tried."
     ),
+    order=1,
+    figure="aps-figure2",
     modules=[
         "theorem1",
         "theorem2",
         "mixture",
         "earlier_radii",
+        "determinant",
         "theorem3",
+        "figure2_words",
         "figure2",
         "theorem4",
         "figure4",
         "theorem5",
+        "dimension",
         "lemma6",
         "theorem7",
         "logarithmic_regret",

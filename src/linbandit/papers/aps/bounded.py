@@ -6,14 +6,14 @@ from dataclasses import replace
 
 import pandas as pd
 
-from linbandit.checks.claim import Evidence
-from linbandit.checks.rounding import brief
+from linbandit.checks import Evidence, brief
 
 CONSTANTS = ("d", "noise", "delta", "ridge", "norm_bound", "action_bound", "growth", "gap")
 WHOLE_PATHS = (
     "No run exceeds it. Regret at each checkpoint is held against the bound just after the one "
     "before, which covers every round between."
 )
+WORST = "worst regret, where the bound is tightest"
 
 Bound = Callable[..., float]
 

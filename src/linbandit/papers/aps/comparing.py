@@ -4,8 +4,7 @@ import math
 
 import pandas as pd
 
-from linbandit.checks.claim import Evidence
-from linbandit.checks.rounding import brief
+from linbandit.checks import Evidence, brief
 
 
 def final(runs: pd.DataFrame, value: str = "regret") -> pd.DataFrame:

@@ -6,34 +6,51 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+import linbandit as lb
 from linbandit.bounds.aps import lai_robbins, theorem7
-from linbandit.checks.claim import Claim, Evidence, Figure, Shard, experiment
-from linbandit.checks.rounding import brief
-from linbandit.engine.simulation import simulate
-from linbandit.environments.fixed import GaussianArms
-from linbandit.papers.aps.figure5 import DELTA, MEANS, NEW, NOISE, OLD, PRINTED, both_bounds
-from linbandit.support.plotting import curves, mean_band, panels
+from linbandit.checks import (
+    Claim,
+    Evidence,
+    Figure,
+    Shard,
+    brief,
+    curves,
+    experiment,
+    mean_band,
+    panels,
+)
+
+from .figure5 import EVEN_MEANS, NEW, OLD, PRINTED, PRINTED_TEXT, both_bounds
 
 if TYPE_CHECKING:
     import matplotlib.figure
 
 
-@experiment(replications=8, seconds=20)
+@experiment(
+    replications=8,
+    seconds=20,
+    printed=PRINTED,
+    chosen={"long_run_means": EVEN_MEANS, "decades": 8},
+    quick={"decades": 6},
+)
 def long_runs(shard: Shard) -> pd.DataFrame:
-    decades = 6 if shard.quick else 8
-    return simulate(
-        both_bounds(NOISE),
-        GaussianArms(means=MEANS, noise=NOISE),
+    noise, delta, decades = (shard.settings[name] for name in ("noise", "delta", "decades"))
+    means = shard.settings["long_run_means"]
+    runs = lb.simulate(
+        both_bounds(delta, noise),
+        lb.GaussianArms(means=means, noise=noise),
         horizon=10**decades,
         checkpoints=[k * 10**power for power in range(decades) for k in (1, 2, 5)],
         **shard.arguments,
     )
+    return runs.assign(
+        bound=theorem7(means=means, delta=delta, noise=noise),
+        per_decade=lai_robbins(means=means, n=10, noise=noise),
+    )
 
 
 def check(runs: pd.DataFrame) -> tuple[Evidence, Evidence]:
-    horizon = runs.t.max()
-    bound = theorem7(means=MEANS, delta=DELTA, noise=NOISE)
-    logarithmic = lai_robbins(means=MEANS, n=10, noise=NOISE)
+    horizon, bound, logarithmic = runs.t.max(), runs.bound.max(), runs.per_decade.max()
 
     def levels_off(policy: str) -> Evidence:
         regret = runs[runs.policy == policy].pivot_table("regret", "replication", "t")
@@ -63,12 +80,12 @@ CLAIMS = [
         id="aps-constant-regret",
         section="Constant regret (§6)",
         statement="With high probability, UCB(δ)'s regret does not grow with the horizon.",
-        quantity="The growth of mean regret per decade, from n = 10⁶ to 10⁸.",
-        criterion="It is at most a quarter of Lai and Robbins' logarithmic rate, and every run "
-        "stays under Theorem 7's bound.",
+        quantity="late growth of mean regret per decade",
+        criterion="Over the last two decades it is at most a quarter of Lai and Robbins' "
+        "logarithmic rate, and every run stays under Theorem 7's bound.",
         control="The old bound (13), whose width grows with time.",
-        printed=PRINTED,
-        chosen="Means 0.1, 0.2, …, 1, widths and Theorem 7 scaled by σ, and 8 runs.",
+        printed=PRINTED_TEXT,
+        chosen="The widths and Theorem 7 are scaled by σ.",
         note="This does not contradict Lai and Robbins, whose bound is on the mean: with a "
         "chance of up to δ, the regret is linear.",
         check=check,

@@ -8,15 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from linbandit.checks.claim import Evidence, Shard
-from linbandit.checks.rounding import brief
-from linbandit.engine.simulation import simulate
-from linbandit.environments.changing import ScriptedActions
-from linbandit.policies.oful import OFUL
-from linbandit.probes.coverage import Coverage
+import linbandit as lb
+from linbandit.checks import Evidence, Shard, brief
 
-STEPS = 2_000  # of the exact computations
-THREE_ACTIONS = ((1.0, 0.0), (-0.6, 0.8), (0.0, -0.5))
+THREE_ACTIONS = {"actions": ((1.0, 0.0), (-0.6, 0.8), (0.0, -0.5)), "observations": 500}
+MISSES = "share of runs that ever miss"
 WITHIN_DELTA = "no miss rate exceeds δ by more than three standard errors"
 
 
@@ -38,20 +34,15 @@ def crossing_probability(
 
 
 def coverage_runs(
-    policies: Mapping[str, OFUL],
-    shard: Shard,
-    *,
-    actions: Sequence[Sequence[float]] = THREE_ACTIONS,
-    observations: int = 500,
-    **environment: Any,
+    policies: Mapping[str, lb.OFUL], shard: Shard, **environment: Any
 ) -> pd.DataFrame:
     """Whether each run `missed` θ* at any time, while OFUL chose the design."""
-    runs = simulate(
+    runs = lb.simulate(
         policies,
-        ScriptedActions(sets=[actions], **environment),
-        horizon=observations + 1,  # a round's set rests on the rounds before it
+        lb.ScriptedActions(sets=[shard.settings["actions"]], **environment),
+        horizon=shard.settings["observations"] + 1,  # a round's set rests on the rounds before it
         checkpoints=[],
-        probe=Coverage(),
+        probe=lb.Coverage(),
         **shard.arguments,
     )
     deltas = {name: policy.delta for name, policy in policies.items()}

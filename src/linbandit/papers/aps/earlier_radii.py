@@ -2,32 +2,59 @@
 
 from __future__ import annotations
 
+import math
 from itertools import product
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from linbandit.bounds.aps import radius
-from linbandit.checks.claim import Claim, Evidence, Figure, Shard, Verdict, experiment
-from linbandit.checks.rounding import brief
-from linbandit.papers.aps.figure2 import SETTINGS
-from linbandit.papers.aps.theorem2 import SETS
-from linbandit.support.plotting import curves, panels
+from linbandit.checks import (
+    Claim,
+    Evidence,
+    Figure,
+    Shard,
+    Verdict,
+    brief,
+    curves,
+    experiment,
+    panels,
+)
+
+from . import disc
+from .theorem2 import SETS
 
 if TYPE_CHECKING:
     import matplotlib.figure
 
-TIMES = (2, 3, 5, 30, *(10**power for power in range(1, 9)))
-DIMENSIONS = (1, 2, 3, 5, 10, 20, 50, 100)
 DANI, LATER = "dani", "rusmevichientong-tsitsiklis"
+OURS, EARLIER = ["determinant", "worst-case"], [DANI, LATER]
+GRID = {
+    "radius_times": (2, 3, 5, 30, *(10**power for power in range(1, 9))),
+    "radius_dimensions": (1, 2, 3, 5, 10, 20, 50, 100),
+}
+# How each variant differs from Figure 2's settings.
+USUAL, QUIET, LONG, UNBIASED = "Figure 2's settings", "R = 0.01", "L = 2", "S = 0"
+VARIANTS: dict[str, dict[str, float]] = {
+    USUAL: {},
+    QUIET: {"noise": 0.01},
+    LONG: {"action_bound": 2.0},
+    UNBIASED: {"norm_bound": 0.0},
+    f"{UNBIASED} and {QUIET}": {"norm_bound": 0.0, "noise": 0.01},
+    f"{UNBIASED} and {LONG}": {"norm_bound": 0.0, "action_bound": 2.0},
+    f"{UNBIASED} and L = 0.5": {"norm_bound": 0.0, "action_bound": 0.5},
+}
 
 
-@experiment(seconds=0.3)
+@experiment(seconds=0.1, printed=disc.PRINTED, chosen=disc.UNIT | GRID)
 def radius_grid(shard: Shard) -> pd.DataFrame:
-    rows = [
-        {"t": t, "d": d} | {name: radius(n=t, d=d, formula=name, **SETTINGS) for name in SETS}
-        for t, d in product(sorted(TIMES), DIMENSIONS)
-    ]
+    times, dimensions = (shard.settings[name] for name in GRID)
+    rows = []
+    for variant, t, d in product(VARIANTS, sorted(times), dimensions):
+        constants = disc.stated(shard) | {"action_bound": 1.0} | VARIANTS[variant]
+        radii = {name: radius(n=t, d=d, formula=name, **constants) for name in SETS}
+        rows.append({"variant": variant, "t": t, "d": d} | constants | radii)
     return pd.DataFrame(rows)
 
 
@@ -38,22 +65,63 @@ def tighter(grid: pd.DataFrame, ours: list[str], rivals: list[str]) -> Evidence:
     return Evidence(
         holds=ratios[worst] < 1,
         measured=ratios[worst],
-        detail=f"At d = {grid.d[worst]} and t = {grid.t[worst]:,} the radii are "
-        f"{brief(largest[worst])} and {brief(smallest[worst])}.",
+        detail=f"With {grid.variant[worst]}, at d = {grid.d[worst]} and t = {grid.t[worst]:,}, "
+        f"the radii are {brief(largest[worst])} and {brief(smallest[worst])}.",
     )
 
 
 def check_order(grid: pd.DataFrame) -> tuple[Evidence, Evidence]:
-    ours, earlier = ["determinant", "worst-case"], [DANI, LATER]
-    return tighter(grid, ours, earlier), tighter(grid, earlier, ours)
+    usual = grid[grid.variant == USUAL]
+    return tighter(usual, OURS, EARLIER), tighter(usual, EARLIER, OURS)
+
+
+def check_noise_terms(grid: pd.DataFrame) -> tuple[Evidence, Evidence]:
+    short = grid[(grid.norm_bound == 0) & (grid.action_bound**2 <= grid.ridge)]
+    return tighter(short, OURS, EARLIER), tighter(grid[grid.variant == QUIET], OURS, EARLIER)
+
+
+def check_condition(grid: pd.DataFrame) -> tuple[Evidence, Evidence]:
+    kappa_squared = 3 + 2 * np.log(grid.action_bound**2 / grid.ridge + grid.d)
+    proved = (grid.norm_bound == 0) & (kappa_squared**2 <= 64 * grid.d / (grid.d + 2))
+    plane = grid.d == 2
+    return (
+        tighter(grid[proved | (plane & (grid.variant == USUAL))], [LATER], [DANI]),
+        tighter(grid[plane & (grid.variant == LONG) & (grid.t == 10**4)], [LATER], [DANI]),
+    )
 
 
 def check_remark(grid: pd.DataFrame) -> tuple[Evidence, Evidence]:
-    return tighter(grid, [LATER], [DANI]), tighter(grid[grid.d == 2], [LATER], [DANI])
+    return tighter(grid[grid.variant == USUAL], [LATER], [DANI]), check_condition(grid)[0]
+
+
+@experiment(
+    seconds=0.01,
+    chosen={"noise": 1.0, "delta": 1e-4, "powers_of_ten": (50, 99), "dimensions": (2, 10, 100)},
+)
+def far_radii(shard: Shard) -> pd.DataFrame:
+    constants = {name: shard.settings[name] for name in ("noise", "delta")}
+    rows = [
+        {"d": d, "log_n": power * math.log(10)}
+        | {name: radius(n=10**power, d=d, formula=name, **constants) for name in SETS}
+        for d, power in product(shard.settings["dimensions"], shard.settings["powers_of_ten"])
+    ]
+    return pd.DataFrame(rows)
+
+
+def check_gain(radii: pd.DataFrame) -> tuple[Evidence, Evidence]:
+    def gains_a_root(name: str) -> Evidence:
+        gains = radii.assign(gain=radii[DANI] / radii[name]).pivot_table("gain", "log_n", "d")
+        slopes = np.polyfit(np.log(gains.index), np.log(gains), 1)[0]
+        worst = max(slopes, key=lambda slope: abs(slope - 0.5))
+        detail = f"As d rises, the exponent is {', '.join(f'{abs(s):.2f}' for s in slopes)}."
+        return Evidence(holds=abs(worst - 0.5) <= 0.05, measured=worst, detail=detail)
+
+    return gains_a_root("determinant"), gains_a_root(LATER)
 
 
 def numbers(grid: pd.DataFrame) -> pd.DataFrame:
-    return grid.rename(columns=SETS).melt(["t", "d"], var_name="set", value_name="radius")
+    usual = grid[grid.variant == USUAL].rename(columns=SETS)
+    return usual.melt(["t", "d"], list(SETS.values()), var_name="set", value_name="radius")
 
 
 def draw(table: pd.DataFrame) -> matplotlib.figure.Figure:
@@ -67,12 +135,14 @@ def draw(table: pd.DataFrame) -> matplotlib.figure.Figure:
     return figure
 
 
+SECTION = "The earlier radii (§4)"
 COMMON: dict[str, Any] = {
-    "section": "The earlier radii (§4)",
-    "quantity": "The largest ratio of the radius that is said to be tighter to the other.",
-    "criterion": "It is below 1 throughout the grid.",
-    "chosen": "R = 0.1, δ = 10⁻⁴, λ = S = L = 1, t from 2 to 10⁸, d from 1 to 100, and the largest "
-    "determinant that Lemma 10 allows. We read κ² as 3 + 2·log((L² + trace V)/λ).",
+    "section": SECTION,
+    "quantity": "largest ratio of the radii",
+    "criterion": "The radius that is said to be tighter is the smaller throughout the grid.",
+    "chosen": "L = 1, and the largest determinant that Lemma 10 allows. The variants are "
+    f"{'; '.join(list(VARIANTS)[1:])}.",
+    "inferred": "A parenthesis is unbalanced: we read κ² as 3 + 2·log((L² + trace V)/λ).",
     "experiments": [radius_grid],
 }
 
@@ -80,14 +150,14 @@ CLAIMS = [
     Claim(
         id="aps-radii",
         statement="Theorem 2's radii are tighter than (2), from Dani et al., and than "
-        "Rusmevichientong and Tsitsiklis'.",
+        "Rusmevichientong and Tsitsiklis'; here at Figure 2's settings.",
         control="The opposite order.",
         check=check_order,
         figures=[
             Figure(
                 name="aps-radii",
-                caption="Each confidence set's radius, at the largest determinant that Lemma 10 "
-                "allows.",
+                caption="Each confidence set's radius at Figure 2's settings, for the largest "
+                "determinant that Lemma 10 allows.",
                 experiments=[radius_grid],
                 numbers=numbers,
                 draw=draw,
@@ -96,21 +166,45 @@ CLAIMS = [
         **COMMON,
     ),
     Claim(
+        id="aps-radii-noise-terms",
+        statement="Apart from the term √λ·S, which (2) lacks, they are tighter at any R if L² ≤ λ.",
+        control=f"The whole radii, at {QUIET}.",
+        origin="ours",
+        check=check_noise_terms,
+        **COMMON,
+    ),
+    Claim(
         id="aps-radii-printed",
-        statement="Rusmevichientong and Tsitsiklis' radius is tighter than (2).",
-        control="The same remark for d = 2.",
-        note="κ² grows with log d, so the order turns in high dimension. No result of the paper "
-        "rests on this remark.",
+        statement="Rusmevichientong and Tsitsiklis' radius is tighter than Dani et al.'s.",
+        control="The corrected remark.",
+        note="κ² grows with log(d + L²/λ), so the order turns in high dimension and for long "
+        "actions. No result of the paper rests on this remark.",
         check=check_remark,
         expected=Verdict.REFUTED,
         failure=Verdict.REFUTED,
+        severity="remark",
         **COMMON,
     ),
     Claim(
         id="aps-radii-corrected",
-        statement="It is tighter than (2) at the settings of Figure 2, where d = 2.",
-        control="The same remark for every d.",
-        check=lambda grid: check_remark(grid)[::-1],
+        statement="It is tighter at Figure 2's settings, where d = 2; and, apart from the term "
+        "√λ·S, wherever κ⁴ ≤ 64d/(d + 2).",
+        control=f"The remark for all of d = 2, tried at {LONG}.",
+        origin="ours",
+        check=check_condition,
         **COMMON,
+    ),
+    Claim(
+        id="aps-radii-gain",
+        section=SECTION,
+        statement="The new set improves Dani et al.'s regret bound by a factor of about √log n.",
+        quantity="exponent of the gain in log n",
+        criterion="The two bounds differ only in the radius. In every dimension, the slope of the "
+        "logarithm of (2) over Theorem 2's radius, on log log n, is within 0.05 of 1/2.",
+        control="Rusmevichientong and Tsitsiklis' radius in place of Theorem 2's.",
+        chosen="λ = S = L = 1. The horizons are far beyond any run, since the rate is a limit.",
+        note="At horizons that can be run, most of the gain comes from the 128 in (2).",
+        check=check_gain,
+        experiments=[far_radii],
     ),
 ]

@@ -1,188 +1,195 @@
-"""Figure 2: OFUL, ConfidenceBall and rare switching on the unit disc."""
+"""Figure 2's sixty plotted values, under three readings of the radius."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 
-from linbandit.checks.claim import Claim, Evidence, Figure, Shard, experiment
-from linbandit.engine.simulation import simulate
-from linbandit.environments.unit_ball import UnitBall
-from linbandit.numerics.elementary import cos_sin
-from linbandit.papers.aps.comparing import final, ratio_of_means
-from linbandit.policies.oful import OFUL
-from linbandit.policies.rarely_switching import RarelySwitchingOFUL
-from linbandit.support.plotting import curves, mean_band, panels
+import linbandit as lb
+from linbandit.checks import Claim, Figure, Reading, Shard, Verdict, experiment, panels
+
+from . import disc, search
+from .disc import SCALED, SEARCHED, STATED
+from .sources import BAR, BAR_TEXT, RUNS, VALUES
 
 if TYPE_CHECKING:
     import matplotlib.figure
+    from matplotlib.axes import Axes
 
-SETTINGS: dict[str, Any] = {"noise": 0.1, "delta": 1e-4}
-HORIZON = 100_000
-GROWTHS = (0.01, 0.1, 0.5, 2.0)
-SWITCHING = {f"C = {growth:g}": growth for growth in GROWTHS}
-NEVER = 1e100  # a growth factor that no determinant reaches
-SAVING, EXTRA_REGRET = 350, 1.1
-
-PRINTED = "d = 2, the unit ball, normal noise with σ = 0.1, δ = 10⁻⁴."
-CHOSEN = "λ = S = 1, θ* uniform on the circle, n = 10⁵, and 64 runs where the paper has 10."
-
-
-def widened(factor: float) -> dict[str, Any]:
-    """Settings that multiply the radius by `factor`."""
-    return SETTINGS | {"noise": factor * SETTINGS["noise"], "norm_bound": factor}
+BALL, RARELY, OFUL = "ConfidenceBall", "rarely switching", "OFUL"
+LOOKS = {BALL: ("C3", "s"), RARELY: ("C2", "^"), OFUL: ("C0", "o")}
+TITLES = {
+    STATED: "R = 0.1, the stated noise",
+    SCALED: "R = 1 in the radii (fitted)",
+    SEARCHED: "radii from our search (fitted)",
+}
 
 
-def on_the_circle(rng: np.random.Generator) -> tuple[float, float]:
-    return cos_sin(rng.random())
-
-
-def disc() -> UnitBall:
-    return UnitBall(theta=on_the_circle, noise=SETTINGS["noise"])
-
-
-@experiment(replications=64, seconds=2)
-def disc_runs(shard: Shard) -> pd.DataFrame:
-    policies = {
-        "OFUL": OFUL(**SETTINGS),
-        "ConfidenceBall": OFUL(radius="dani", **SETTINGS),
-        "wide": OFUL(**widened(4)),
-        "never": RarelySwitchingOFUL(growth=NEVER, **SETTINGS),
-    } | {name: RarelySwitchingOFUL(growth=C, **SETTINGS) for name, C in SWITCHING.items()}
-    return simulate(policies, disc(), horizon=HORIZON, **shard.arguments)
-
-
-def check_regret(runs: pd.DataFrame) -> tuple[Evidence, Evidence]:
-    regret = final(runs)
-
-    def tenfold(policy: str) -> Evidence:
-        ratio, error = ratio_of_means(regret.ConfidenceBall, regret[policy])
-        return Evidence(
-            holds=ratio >= 10,
-            measured=ratio,
-            standard_error=error,
-            detail=f"Mean regret is {regret[policy].mean():,.0f}, against ConfidenceBall's "
-            f"{regret.ConfidenceBall.mean():,.0f}.",
+@experiment(
+    replications=128,
+    seconds=1.5,
+    printed=disc.PRINTED | disc.PLOTTED,
+    chosen=disc.UNIT,
+    fitted=disc.FITTED_SCALE | disc.FITTED_WEIGHTS | {"growth": 1.0},
+)
+def plotted_runs(shard: Shard) -> pd.DataFrame:
+    horizon, readings, tables = shard.settings["horizon"], disc.readings(shard), []
+    last_radius = lb.bounds.aps.radius(n=horizon, d=2, formula="dani", **readings[SCALED])
+    for name, constants in readings.items():
+        policies = {
+            # With no noise term, the radius is √λ·S in every round.
+            BALL: lb.OFUL(**constants | {"noise": 0.0, "ridge": 1.0, "norm_bound": last_radius})
+            if name == SEARCHED
+            else lb.OFUL(radius="dani", **constants),
+            RARELY: lb.RarelySwitchingOFUL(growth=shard.settings["growth"], **constants),
+            OFUL: lb.OFUL(**constants),
+        }
+        times = [1, *disc.plotted_times(shard, 4 * disc.TIMES)]
+        runs = lb.simulate(
+            policies, disc.disc(shard), horizon=horizon, checkpoints=times, **shard.arguments
         )
-
-    return tenfold("OFUL"), tenfold("wide")
-
-
-def check_computation(runs: pd.DataFrame) -> tuple[Evidence, Evidence]:
-    regret, solves = final(runs), final(runs, "updates")
-
-    def saves(policies: list[str]) -> Evidence:
-        savings = solves.OFUL.mean() / solves[policies].mean()
-        costs = regret[policies].mean() / regret.OFUL.mean()
-        passes = (savings >= SAVING) & (costs <= EXTRA_REGRET)
-        saving, error = ratio_of_means(solves.OFUL, solves[passes.idxmax()])
-        return Evidence(
-            holds=passes.any(),
-            measured=saving,
-            standard_error=error,
-            detail=" ".join(
-                f"{name.capitalize()}: {savings[name]:,.0f} times fewer solves, {costs[name]:.2f} "
-                "times the regret."
-                for name in policies
-            ),
-        )
-
-    return saves(list(SWITCHING)), saves(["never"])
+        tables.append(runs[["policy", "replication", "t", "regret"]].assign(reading=name))
+    return pd.concat(tables, ignore_index=True)
 
 
-def regret_numbers(runs: pd.DataFrame) -> pd.DataFrame:
-    names = {
-        "ConfidenceBall": "ConfidenceBall",
-        "OFUL": "OFUL",
-        "C = 0.1": "rarely switching, C = 0.1",
-    }
-    shown = runs.assign(policy=runs.policy.map(names)).dropna(subset="policy")
-    return mean_band(shown, "regret", ["policy", "t"])
+def reading(name: str, *fitted_to: str) -> Reading:
+    return Reading(
+        name=name,
+        published=VALUES,
+        figure="2",
+        experiments=[plotted_runs],
+        measure=lambda runs: runs[runs.reading == name].rename(
+            columns={"policy": "series", "t": "x", "regret": "value"}
+        ),
+        runs=RUNS,
+        bar=BAR,
+        grid=0.64,
+        quantity="mean regret",
+        axis="t",
+        fitted_to=fitted_to,
+    )
 
 
-def draw_regret(table: pd.DataFrame) -> matplotlib.figure.Figure:
-    figure, (linear, logarithmic) = panels(2)
-    curves(linear, table, x="t", y="regret", by="policy")
-    curves(logarithmic, table, x="t", y="regret", by="policy", legend=False)
-    linear.set(xlabel="round", ylabel="regret", ylim=(0, 1.4 * table.high.max()))
-    logarithmic.set(xlabel="round", ylabel="regret", xscale="log", yscale="log")
+READINGS = {
+    STATED: reading(STATED, RARELY),
+    SCALED: reading(SCALED, *LOOKS),
+    SEARCHED: reading(SEARCHED, *LOOKS),
+}
+
+
+def numbers(runs: pd.DataFrame) -> pd.DataFrame:
+    table = pd.concat(each.table(runs) for each in READINGS.values())
+    table = table.rename(columns={"series": "policy", "x": "t", "measured": "regret"})
+    return table[["reading", "policy", "t", "regret", "standard_error", "published", "error"]]
+
+
+def draw_series(axes: Axes, policy: str, rows: pd.DataFrame, place: int) -> None:
+    colour, marker = LOOKS[policy]
+    theirs = rows.dropna(subset="published")
+    axes.plot(rows.t, rows.regret, color=colour, lw=1.5)
+    look: dict[str, Any] = {"marker": marker, "ms": 3.6, "mfc": "white", "mec": colour, "mew": 0.9}
+    axes.errorbar(theirs.t, theirs.published, theirs.error, color=colour, ls="", lw=0.7, **look)
+    end = theirs.iloc[-1]
+    label = f"{policy}: ours {end.regret:,.0f}, theirs {end.published:,.0f}"
+    axes.text(0.03, 0.985 - 0.085 * place, label, color=colour, va="top", transform=axes.transAxes)
+
+
+def draw(table: pd.DataFrame) -> matplotlib.figure.Figure:
+    """ConfidenceBall has a row of its own: on its scale, the other two would be one line."""
+    from matplotlib.lines import Line2D
+
+    figure, grid = panels(3, 2)
+    figure.set_size_inches(8.6, 5.2)
+    for row, policies in zip(grid, ([BALL], [RARELY, OFUL]), strict=True):
+        shown = table[table.policy.isin(policies)]
+        top = shown[["regret", "published"]].max().max() * (1.02 + 0.1 * len(policies))
+        for axes, (name, rows) in zip(row, shown.groupby("reading", sort=False), strict=True):
+            for place, policy in enumerate(policies):
+                draw_series(axes, policy, rows[rows.policy == policy], place)
+            axes.set(xlim=(0, 1.04 * rows.t.max()), ylim=(0, top))
+            axes.xaxis.set_major_formatter("{x:,.0f}")
+            axes.yaxis.set_major_formatter("{x:,.0f}")
+            axes.locator_params(axis="x", nbins=3, steps=[1, 5, 10])
+            axes.set(title=TITLES[str(name)], xlabel="round", ylabel="mean regret")
+            axes.label_outer()
+    for axes in grid[1]:
+        axes.set_title("")
+    keys = [
+        Line2D([], [], color="0.25", lw=1.5, label="ours: the mean of our runs"),
+        Line2D(
+            [],
+            [],
+            ls="",
+            marker="o",
+            ms=4,
+            mfc="white",
+            mec="0.25",
+            mew=0.9,
+            label="theirs: the published points and bars",
+        ),
+    ]
+    figure.align_ylabels()
+    figure.legend(handles=keys, loc="outside lower center", ncols=2, frameon=False)
+    figure.suptitle("Figure 2 of Abbasi-Yadkori, Pál and Szepesvári (2011)", weight="bold")
     return figure
 
 
-def saving_numbers(runs: pd.DataFrame) -> pd.DataFrame:
-    late = runs[runs.t >= 100]
-    oful = late[late.policy == "OFUL"].groupby("t").regret.mean()
-    shown = late[late.policy.isin(SWITCHING)]
-    ratios = shown.assign(saving=shown.t / shown.updates, cost=shown.regret / shown.t.map(oful))
-    long = ratios.melt(["policy", "t"], ["saving", "cost"], var_name="quantity")
-    return mean_band(long, "value", ["quantity", "policy", "t"])
+PICTURE = Figure(
+    name="aps-figure2",
+    caption="Figure 2: the authors' points and bars, and our mean regret under three readings of "
+    "the radius. The numbers are for the last round, and the rows' scales differ. Our 95% bands are thinner than the "
+    "lines. The rarely switching policy's C is fitted in every column.",
+    experiments=[plotted_runs],
+    numbers=numbers,
+    draw=draw,
+)
+
+SERIES = {OFUL: "oful", BALL: "confidence-ball", RARELY: "switching"}
+SUFFIXES = {STATED: "", SCALED: "-r1", SEARCHED: "-searched"}
+FITTED = {
+    STATED: "",
+    SCALED: "R = 1 in the radii, though the noise is smaller.",
+    SEARCHED: "OFUL's radius is √(2g + log(1/δ)), the best of our search. ConfidenceBall's is (2) "
+    "with R = 1, held from the start at its value for the last round.",
+}
+NOTES = {
+    STATED: "The paper gives the noise, and does not say what R it put in the radii.",
+    SCALED: "One fitted number brings all three curves to the right size.",
+    SEARCHED: "A search can find a fit by chance, so this need not be what the authors ran.",
+}
 
 
-def draw_saving(table: pd.DataFrame) -> matplotlib.figure.Figure:
-    figure, (saving, cost) = panels(2)
-    saving.set(xscale="log", yscale="log")
-    cost.set(xscale="log", ylim=(0.95, 2.05))
-    curves(saving, table[table.quantity == "saving"], x="t", y="value", by="policy", legend=False)
-    curves(cost, table[table.quantity == "cost"], x="t", y="value", by="policy")
-    saving.axhline(SAVING, color="0.4", lw=0.6)
-    cost.axhline(EXTRA_REGRET, color="0.4", lw=0.6)
-    saving.set(xlabel="horizon n", ylabel="OFUL's solves / solves")
-    cost.set(xlabel="horizon n", ylabel="regret / OFUL's mean regret")
-    return figure
+def plotted(name: str, series: str, expected: Verdict, against: str) -> Claim:
+    growth = " C is fitted to the plotted cost of rare switching." if series == RARELY else ""
+    own = (name, series) == (SEARCHED, OFUL)
+    return (
+        READINGS[name]
+        .only(series)
+        .claim(
+            id=f"aps-plotted-figure2-{SERIES[series]}{SUFFIXES[name]}",
+            section="Figure 2",
+            statement=f"Figure 2's curve for {series} is ours with "
+            f"{'the ' * (name == SEARCHED)}{name}.",
+            against=READINGS[against],
+            control=f'The reading "{against}".',
+            expected=expected,
+            severity="constant" if expected == Verdict.NOT_REPRODUCED else "",
+            inferred=BAR_TEXT,
+            fitted=(FITTED[name] + growth).strip(),
+            note=NOTES[name],
+            figures=[PICTURE, search.TABLE] if own else [PICTURE],
+            **disc.TEXT,
+        )
+    )
 
 
 CLAIMS = [
-    Claim(
-        id="aps-figure2-regret",
-        section="Figure 2",
-        statement="OFUL improves on ConfidenceBall by an order of magnitude.",
-        quantity="ConfidenceBall's mean regret over OFUL's.",
-        criterion="The ratio is at least 10.",
-        control="OFUL with four times the radius.",
-        printed=PRINTED,
-        chosen=CHOSEN,
-        note="ConfidenceBall is the same policy with radius (2). The paper's text gives no "
-        "horizon, and the ratio grows with it.",
-        check=check_regret,
-        experiments=[disc_runs],
-        figures=[
-            Figure(
-                name="aps-figure2",
-                caption="Figure 2: mean regret on the unit disc, on linear and on logarithmic "
-                "axes. The 95% bands are mostly thinner than the lines, and rarely switching OFUL "
-                "lies almost on OFUL.",
-                experiments=[disc_runs],
-                numbers=regret_numbers,
-                draw=draw_regret,
-            )
-        ],
-    ),
-    Claim(
-        id="aps-figure2-computation",
-        section="Figure 2",
-        statement="Rarely switching OFUL has similar regret for about 350 times less computation.",
-        quantity="OFUL's optimistic solves over those of the smallest C that passes.",
-        criterion="Some C of 0.01, 0.1, 0.5 and 2 needs at least 350 times fewer solves, for at "
-        "most 10% more regret.",
-        control="A policy that solves once and never switches.",
-        published=SAVING,
-        printed=PRINTED,
-        chosen=CHOSEN,
-        note="The saving grows almost in proportion to the horizon, and the text gives neither "
-        "that nor C. So this shows that 350 is within reach, and does not recover the number.",
-        check=check_computation,
-        experiments=[disc_runs],
-        figures=[
-            Figure(
-                name="aps-figure2-computation",
-                caption="What rare switching saves in solves and what it costs in regret, with "
-                "95% bands. The thin lines mark the paper's 350 and our allowance of 10%.",
-                experiments=[disc_runs],
-                numbers=saving_numbers,
-                draw=draw_saving,
-            )
-        ],
-    ),
+    *(plotted(STATED, series, Verdict.NOT_REPRODUCED, against=SEARCHED) for series in SERIES),
+    plotted(SCALED, OFUL, Verdict.NOT_REPRODUCED, against=SEARCHED),
+    plotted(SCALED, BALL, Verdict.CLOSE, against=STATED),
+    plotted(SCALED, RARELY, Verdict.NOT_REPRODUCED, against=SEARCHED),
+    plotted(SEARCHED, OFUL, Verdict.REPRODUCED, against=SCALED),
+    plotted(SEARCHED, BALL, Verdict.CLOSE, against=STATED),
+    plotted(SEARCHED, RARELY, Verdict.REPRODUCED, against=SCALED),
 ]

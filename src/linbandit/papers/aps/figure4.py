@@ -7,59 +7,107 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from linbandit.checks.claim import Claim, Evidence, Figure, Shard, experiment
-from linbandit.checks.rounding import brief
-from linbandit.core.probe import Probe
-from linbandit.core.problem import Problem
-from linbandit.engine.simulation import simulate
-from linbandit.jit import Batch, Lane, where
-from linbandit.papers.aps.comparing import ratio_of_means
-from linbandit.papers.aps.figure2 import SETTINGS, disc
-from linbandit.policies.rarely_switching import RarelySwitchingOFUL
-from linbandit.support.plotting import curves, mean_band, panels
+import linbandit as lb
+from linbandit import kit
+from linbandit.checks import (
+    Claim,
+    Evidence,
+    Figure,
+    Reading,
+    Shard,
+    Verdict,
+    brief,
+    experiment,
+    panels,
+)
+
+from . import disc
+from .comparing import ratio_of_means
+from .sources import RUNS, VALUES
 
 if TYPE_CHECKING:
     import matplotlib.figure
 
-SOLVES = 16
-GROWTHS = (0.2, 0.4, 0.6, 0.8, 1.0, 1.25)
-HORIZON = 30_000  # by which every run has spent its solves
+BARS = "regret per round"
+ALWAYS = 1e-12  # stands for C = 0: every round's growth is larger
+MOST_SOLVES = 30
 
 
-class Budget(Probe):
-    """The `rounds` that the allowed solves last, and the regret that is `lost` in them."""
+class Budgets(lb.Probe):
+    """For each number of solves, the `rounds` that they last and the regret `lost` in those."""
 
-    def start(self, problem: Problem, policy: Any) -> None:
-        self.rounds = self.lost = 0.0
+    def start(self, problem: kit.Problem, policy: Any) -> None:
+        self.rounds, self.lost = np.zeros(MOST_SOLVES + 1), np.zeros(MOST_SOLVES + 1)
 
     def observe(
-        self, t: int, policy: Any, environment: Any, actions: Lane, arm: Lane, reward: Lane
+        self,
+        t: int,
+        policy: Any,
+        environment: Any,
+        actions: kit.Lane,
+        arm: kit.Lane,
+        reward: kit.Lane,
     ) -> None:
-        counts = where(policy.updates <= SOLVES, 1.0, 0.0)
-        self.rounds += counts
-        self.lost += counts * (environment.best_mean(actions) - environment.mean(actions, arm))
+        regret = environment.best_mean(actions) - environment.mean(actions, arm)
+        for solves in range(len(self.rounds)):
+            counts = lb.where(policy.updates <= solves, 1.0, 0.0)
+            self.rounds[solves] += counts
+            self.lost[solves] += counts * regret
 
-    def columns(self, batch: Batch, policy: Any, environment: Any) -> dict[str, np.ndarray]:
-        return {name: batch.read(self, name) for name in ("rounds", "lost")}
+    def columns(self, batch: kit.Batch, policy: Any, environment: Any) -> dict[str, np.ndarray]:
+        return {
+            f"{name}{solves}": column
+            for name in ("rounds", "lost")
+            for solves, column in enumerate(kit.read(batch, self, name).T)
+        }
 
 
-@experiment(replications=64, seconds=0.5)
-def budget_runs(shard: Shard) -> pd.DataFrame:
-    policies = {str(C): RarelySwitchingOFUL(growth=C, **SETTINGS) for C in GROWTHS}
-    runs = simulate(
-        policies, disc(), horizon=HORIZON, checkpoints=[], probe=Budget(), **shard.arguments
+def spend(
+    shard: Shard, constants: dict[str, Any], growth: float, horizon: int, budgets: list[int]
+) -> pd.DataFrame:
+    """A row for each run and budget. One that is not `spent` was cut short by the horizon."""
+    if not all(1 <= solves <= MOST_SOLVES for solves in budgets):
+        raise ValueError(f"a number of solves must be from 1 to {MOST_SOLVES}, not {budgets}")
+    runs = lb.simulate(
+        lb.RarelySwitchingOFUL(growth=growth or ALWAYS, **constants),
+        disc.disc(shard),
+        horizon=horizon,
+        checkpoints=[],
+        probe=Budgets(),
+        **shard.arguments,
     )
-    return runs.assign(growth=runs.policy.astype(float), per_round=runs.lost / runs.rounds)
+    return pd.concat(
+        runs[["replication", "t", "regret"]].assign(
+            growth=growth,
+            solves=solves,
+            spent=runs.updates > solves,
+            per_round=runs[f"lost{solves}"] / runs[f"rounds{solves}"],
+        )
+        for solves in budgets
+    )
 
 
-def check(runs: pd.DataFrame) -> tuple[Evidence, Evidence]:
+@experiment(
+    replications=64,
+    seconds=0.5,
+    printed=disc.PRINTED,
+    chosen=disc.UNIT
+    | {"budget_growths": (0.2, 0.4, 0.6, 0.8, 1.0, 1.25), "solves": 16, "budget_horizon": 30_000},
+)
+def budget_runs(shard: Shard) -> pd.DataFrame:
+    horizon, solves = shard.settings["budget_horizon"], shard.settings["solves"]
+    growths = shard.settings["budget_growths"]
+    return pd.concat(spend(shard, disc.stated(shard), C, horizon, [solves]) for C in growths)
+
+
+def check_fall(runs: pd.DataFrame) -> tuple[Evidence, Evidence]:
     def falls(per_round: pd.Series) -> Evidence:
         table = runs.assign(y=per_round).pivot_table("y", "replication", "growth")
         drops = -table.diff(axis=1).iloc[:, 1:]
-        first, last = table[GROWTHS[0]], table[GROWTHS[-1]]
+        first, last = table.iloc[:, 0], table.iloc[:, -1]
         ratio, error = ratio_of_means(first, last)
         return Evidence(
-            holds=(drops.mean() > 3 * drops.sem()).all() and (runs.updates > SOLVES).all(),
+            holds=(drops.mean() > 3 * drops.sem()).all() and runs.spent.all(),
             measured=ratio,
             standard_error=error,
             detail=f"Regret per round goes from {brief(first.mean())} to {brief(last.mean())}.",
@@ -68,43 +116,129 @@ def check(runs: pd.DataFrame) -> tuple[Evidence, Evidence]:
     return falls(runs.per_round), falls(runs.regret / runs.t)
 
 
-def numbers(runs: pd.DataFrame) -> pd.DataFrame:
-    long = runs.melt("growth", ["per_round", "rounds"], var_name="quantity")
-    return mean_band(long, "value", ["quantity", "growth"])
+@experiment(
+    replications=96,
+    seconds=3,
+    printed={"bar_growths": (0.0, 0.2, 0.4, 0.6, 0.8, 1.0)},
+    inferred=disc.PRINTED,
+    chosen=disc.UNIT
+    | {
+        "bar_horizons": (100, 1_000, 4_000, 20_000, 50_000, 150_000),
+        "search_solves": tuple(range(5, MOST_SOLVES + 1)),
+    },
+    fitted=disc.FITTED_SCALE | disc.FITTED_WEIGHTS,
+)
+def bar_runs(shard: Shard) -> pd.DataFrame:
+    bars = list(zip(shard.settings["bar_growths"], shard.settings["bar_horizons"], strict=True))
+    return pd.concat(
+        spend(shard, constants, C, horizon, shard.settings["search_solves"]).assign(radius=name)
+        for name, constants in disc.readings(shard).items()
+        for C, horizon in bars
+    )
+
+
+def reading(radius: str, solves: int, *fitted_to: str) -> Reading:
+    def measure(runs: pd.DataFrame) -> pd.DataFrame:
+        runs = runs[(runs.radius == radius) & (runs.solves == solves)]
+        if not runs.spent.all():
+            raise ValueError(f"{solves} solves outlast bar_horizons with {radius}")
+        return runs.assign(series=BARS, x=runs.growth, value=runs.per_round)
+
+    return Reading(
+        name=f"{radius}, {solves} solves",
+        published=VALUES,
+        figure="4",
+        experiments=[bar_runs],
+        measure=measure,
+        runs=RUNS,
+        quantity=BARS,
+        axis="C",
+        fitted_to=fitted_to,
+    )
+
+
+CHOSEN, FITTED = reading(disc.STATED, 16), reading(disc.SEARCHED, 25, BARS)
+
+
+def ranking(runs: pd.DataFrame) -> pd.DataFrame:
+    """For each radius, the three budgets whose worst bar is nearest."""
+    theirs = VALUES.table().query("figure == '4'").set_index("x").published
+    spent = runs[runs.groupby(["radius", "solves"]).spent.transform("all")]
+    off = 100 * (spent.pivot_table("per_round", ["radius", "solves"], "growth") / theirs - 1)
+    best = off.loc[off.abs().max(axis=1).sort_values().groupby("radius").head(3).index]
+    return best.round().astype(int).rename(columns="C = {:g}".format).reset_index()
 
 
 def draw(table: pd.DataFrame) -> matplotlib.figure.Figure:
-    figure, both = panels(2)
-    labels = {"per_round": "regret per round", "rounds": f"rounds that {SOLVES} solves last"}
-    for axes, (quantity, label) in zip(both, labels.items(), strict=True):
-        shown = table[table.quantity == quantity]
-        curves(axes, shown, x="growth", y="value", by="quantity", markers=True, legend=False)
-        axes.set(xlabel="C", ylabel=label, yscale="log")
+    figure, (bars, ratios) = panels(2, height=3.0)
+    theirs = table.drop_duplicates("x")
+    bars.bar(theirs.x, theirs.published, 0.14, color="0.85", label="published")
+    ratios.axhspan(-5, 5, color="#e3f1e6", lw=0, label="within 5%")
+    ratios.axhline(0, color="0.5", lw=0.6)
+    for place, (name, ours) in enumerate(table.groupby("reading", sort=False)):
+        # Side by side, so that neither marker hides the other.
+        x, band = ours.x + 0.05 * (place - 0.5), 1.96 * ours.standard_error
+        look: dict[str, Any] = {"color": f"C{place}", "marker": "os"[place], "ms": 3.5, "ls": ""}
+        label = f"{name} (fitted)" if ours.fitted.all() else name
+        bars.errorbar(x, ours.measured, band, label=label, **look)
+        percent = 100 / ours.published
+        ratios.errorbar(x, percent * ours.measured - 100, percent * band, **look)
+    bars.set(xlabel="C", ylabel=BARS)
+    ratios.set(xlabel="C", ylabel="ours less published, %")
+    figure.legend(frameon=False, loc="outside lower center", ncols=2)
     return figure
 
+
+PICTURE = Figure(
+    name="aps-figure4",
+    caption="Figure 4: the authors' bars, and our mean regret per round while a fixed number of "
+    "solves lasts, with 95% intervals.",
+    experiments=[bar_runs],
+    numbers=lambda runs: pd.concat([CHOSEN.table(runs), FITTED.table(runs)]),
+    draw=draw,
+)
+SEARCH = Figure(
+    name="aps-figure4-search",
+    caption="The three best numbers of solves for each radius, and by how many percent each of "
+    "our bars is off.",
+    experiments=[bar_runs],
+    numbers=ranking,
+)
+PLOTTED: dict[str, Any] = {
+    "section": "Figure 4",
+    "inferred": "The caption names no problem and no number of runs, so we take Figure 2's. It "
+    "draws no error bars, so the authors' standard error is taken from our runs' spread.",
+    "expected": Verdict.NOT_REPRODUCED,
+    "severity": "constant",
+    "figures": [PICTURE, SEARCH],
+}
 
 CLAIMS = [
     Claim(
         id="aps-figure4",
         section="Figure 4",
         statement="With the number of solves fixed, a larger C gives less regret per round.",
-        quantity="Regret per round at the smallest C over that at the largest.",
+        quantity="regret per round, smallest C over largest",
         criterion="It falls at each step of C by more than three standard errors, and every run "
         "spends all its solves.",
-        control="The same runs with the horizon fixed at 30,000, in place of the number of solves.",
-        chosen="Figure 2's problem, 16 solves, six values of C from 0.2 to 1.25, and 64 runs.",
+        control="The same runs with the horizon fixed, in place of the number of solves.",
+        chosen="Figure 2's problem.",
         note="A larger C makes the same solves last longer, and regret per round falls with time.",
-        check=check,
+        check=check_fall,
         experiments=[budget_runs],
-        figures=[
-            Figure(
-                name="aps-figure4",
-                caption="Figure 4: mean regret per round while a fixed number of solves lasts, "
-                "and how long that is, with 95% bands.",
-                experiments=[budget_runs],
-                numbers=numbers,
-                draw=draw,
-            )
-        ],
-    )
+        figures=[PICTURE],
+    ),
+    CHOSEN.claim(
+        id="aps-plotted-figure4",
+        statement=f"Figure 4's bars are ours with {CHOSEN.name}.",
+        chosen="The paper gives no number of solves. This one was chosen before we had the bars.",
+        **PLOTTED,
+    ),
+    FITTED.claim(
+        id="aps-plotted-figure4-searched",
+        statement=f"Figure 4's bars are ours with the {FITTED.name}.",
+        fitted="The radius that fits Figure 2, with the number of solves that suits it best.",
+        note="With so much unstated, a miss does not show that the bars are wrong.",
+        **PLOTTED,
+    ),
 ]

@@ -2,52 +2,98 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
-from linbandit.checks.claim import Claim, Evidence, Figure, Shard, experiment
-from linbandit.engine.simulation import simulate
-from linbandit.environments.fixed import GaussianArms
-from linbandit.papers.aps.comparing import final, lower_regret
-from linbandit.policies.ucb_delta import UCBDelta
-from linbandit.support.plotting import curves, mean_band, panels
+import linbandit as lb
+from linbandit import kit
+from linbandit.checks import (
+    Claim,
+    Evidence,
+    Figure,
+    Reading,
+    Shard,
+    Verdict,
+    curves,
+    experiment,
+    mean_band,
+    overlay,
+    panels,
+)
+
+from .comparing import final, lower_regret, ratio_of_means
+from .sources import BAR, BAR_TEXT, RUNS, VALUES
 
 if TYPE_CHECKING:
     import matplotlib.figure
 
-MEANS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
-NOISE, DELTA = 0.1, 1e-4
-NEW, OLD, DOUBLED = "new bound (3)", "old bound (13)", "doubled"
-SCALES = {"scaled by σ": NOISE, "unscaled": 1.0}
-PRINTED = "10 arms with means in [0, 1], normal noise with σ = 0.1, δ = 10⁻⁴."
+EVEN_MEANS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
+FITTED_MEANS = (1.0, 0.949, 0.898, 0.815, 0.715, 0.6, 0.474, 0.338, 0.193, 0.04)
+PRINTED = {"noise": 0.1, "delta": 1e-4}
+PRINTED_TEXT = "10 arms with means in [0, 1], and normal noise."
+OLD_TEXT = "The old bound is (13) with δ/d, at the current round."
+NEW, OLD, DOUBLED, COQUELIN = "new bound", "old bound", "doubled", "Coquelin–Munos"
+SCALED, UNSCALED = "scaled by σ", "unscaled"
+CHOSEN, FITTED = "chosen means", "fitted means"
+SAME = 0.05
 
 
-def both_bounds(scale: float) -> dict[str, UCBDelta]:
+class PullCountUCB(lb.Policy):
+    """Hoeffding's width, with the share δ/(d·N(N + 1)) of δ for an arm's N-th pull.
+
+    Like (3), it does not grow with the round. It pays for that with a union bound over N.
+    """
+
+    delta: float
+
+    def start(self, problem: kit.Problem) -> None:
+        self.pulls, self.totals = np.zeros(problem.arms), np.zeros(problem.arms)
+        self.upper, self.share = np.full(problem.arms, math.inf), self.delta / problem.arms
+
+    def select(self, t: int, actions: kit.Lane) -> kit.Lane:
+        return self.random.argmax(self.upper)
+
+    def update(self, actions: kit.Lane, arm: kit.Lane, reward: kit.Lane) -> None:
+        pulls, total = self.pulls[arm] + 1.0, self.totals[arm] + reward
+        self.pulls[arm], self.totals[arm] = pulls, total
+        width = lb.sqrt(2.0 * lb.log(pulls * (pulls + 1.0) / self.share) / pulls)
+        self.upper[arm] = total / pulls + width
+
+
+def both_bounds(delta: float, scale: float = 1.0) -> dict[str, lb.Policy]:
     return {
-        NEW: UCBDelta(delta=DELTA, noise=scale),
-        OLD: UCBDelta(delta=DELTA, noise=scale, width="hoeffding"),
+        NEW: lb.UCBDelta(delta=delta, noise=scale),
+        OLD: lb.UCBDelta(delta=delta, noise=scale, width="hoeffding"),
     }
 
 
-@experiment(replications=32, seconds=3, settings={"means": MEANS})
+@experiment(
+    replications=32,
+    seconds=3,
+    printed=PRINTED,
+    chosen={"means": EVEN_MEANS, "long_horizon": 10**6},
+    quick={"long_horizon": 10**5},
+)
 def arm_runs(shard: Shard) -> pd.DataFrame:
-    arms = GaussianArms(means=shard.settings["means"], noise=NOISE)
+    noise, delta = shard.settings["noise"], shard.settings["delta"]
     return pd.concat(
-        simulate(
-            both_bounds(scale) | {DOUBLED: UCBDelta(delta=DELTA, noise=2 * scale)},
-            arms,
-            horizon=10**5 if shard.quick else 10**6,
+        lb.simulate(
+            both_bounds(delta, scale) | {DOUBLED: lb.UCBDelta(delta=delta, noise=2 * scale)},
+            lb.GaussianArms(means=shard.settings["means"], noise=noise),
+            horizon=shard.settings["long_horizon"],
             **shard.arguments,
         ).assign(widths=widths)
-        for widths, scale in SCALES.items()
+        for widths, scale in {SCALED: noise, UNSCALED: 1.0}.items()
     )
 
 
-def check(runs: pd.DataFrame) -> tuple[Evidence, Evidence]:
+def check_improvement(runs: pd.DataFrame) -> tuple[Evidence, Evidence]:
     def improves(policy: str) -> Evidence:
-        regrets = (final(runs[runs.widths == widths]) for widths in SCALES)
+        regrets = (final(runs[runs.widths == widths]) for widths in (SCALED, UNSCALED))
         scaled, unscaled = (lower_regret(regret[policy], regret[OLD]) for regret in regrets)
         return replace(
             scaled,
@@ -58,40 +104,162 @@ def check(runs: pd.DataFrame) -> tuple[Evidence, Evidence]:
     return improves(NEW), improves(DOUBLED)
 
 
+@experiment(
+    replications=512,
+    seconds=0.6,
+    printed=PRINTED | {"horizon": 9_500},
+    chosen={"means": EVEN_MEANS},
+    fitted={"fitted_means": FITTED_MEANS},
+)
+def plotted_arm_runs(shard: Shard) -> pd.DataFrame:
+    delta, horizon = shard.settings["delta"], shard.settings["horizon"]
+    return pd.concat(
+        lb.simulate(
+            both_bounds(delta) | rival,
+            lb.GaussianArms(means=shard.settings[means], noise=shard.settings["noise"]),
+            horizon=horizon,
+            checkpoints=[1, *range(250, horizon, 250)],
+            **shard.arguments,
+        )[["policy", "replication", "t", "regret"]].assign(reading=name)
+        for name, means, rival in [
+            (CHOSEN, "means", {}),
+            (FITTED, "fitted_means", {COQUELIN: PullCountUCB(delta=delta)}),
+        ]
+    )
+
+
+def reading(name: str, *fitted_to: str) -> Reading:
+    return Reading(
+        name=name,
+        published=VALUES,
+        figure="5",
+        experiments=[plotted_arm_runs],
+        measure=lambda runs: runs[runs.reading == name].rename(
+            columns={"policy": "series", "t": "x", "regret": "value"}
+        ),
+        runs=RUNS,
+        bar=BAR,
+        grid=0.17,
+        quantity="mean regret",
+        axis="t",
+        fitted_to=fitted_to,
+    )
+
+
+READINGS = {CHOSEN: reading(CHOSEN), FITTED: reading(FITTED, NEW)}
+
+
+def check_coquelin(runs: pd.DataFrame) -> tuple[Evidence, Evidence]:
+    times = VALUES.table().query("figure == '5'").x
+    runs = runs[(runs.reading == FITTED) & runs.t.isin(times)]
+    regret = runs.pivot_table("regret", "replication", ["policy", "t"])
+
+    def follows_the_old_bound(policy: str) -> Evidence:
+        off = regret[policy].mean() / regret[OLD].mean() - 1
+        worst = off.abs().idxmax()
+        ratio, error = ratio_of_means(regret[policy][worst], regret[OLD][worst])
+        return Evidence(
+            holds=abs(ratio - 1) <= SAME + 3 * error,
+            measured=ratio,
+            standard_error=error,
+            detail=f"It is off the old bound's curve by {off.min():+.1%} to {off.max():+.1%}.",
+        )
+
+    return follows_the_old_bound(COQUELIN), follows_the_old_bound(NEW)
+
+
+def numbers(plotted: pd.DataFrame, long: pd.DataFrame) -> pd.DataFrame:
+    bands = mean_band(long[long.policy != DOUBLED], "regret", ["widths", "policy", "t"])
+    return pd.concat([bands, *(each.table(plotted) for each in READINGS.values())])
+
+
 def draw(table: pd.DataFrame) -> matplotlib.figure.Figure:
-    figure, both = panels(2)
-    for axes, widths in zip(both, SCALES, strict=True):
+    figure, (plotted, long) = panels(2, 2)
+    top = 1.05 * table[["published", "measured"]].max().max()
+    for axes, name in zip(plotted, READINGS, strict=True):
+        overlay(axes, table[table.reading == name])
+        axes.set(title=f"{name}, widths {UNSCALED}", xlabel="round", ylim=(0, top))
+    for axes, widths in zip(long, (SCALED, UNSCALED), strict=True):
         curves(axes, table[table.widths == widths], x="t", y="regret", by="policy")
-        axes.set(title=f"widths {widths}", xlabel="round", ylabel="regret", xscale="log")
+        axes.set(title=f"ours alone, widths {widths}", xlabel="round", xscale="log")
+    for axes in figure.axes:
+        axes.set_ylabel("mean regret")
     return figure
+
+
+PICTURE = Figure(
+    name="aps-figure5",
+    caption="Figure 5. Above: the authors' points and bars, and our curves with the means that we "
+    "chose and with means fitted to the new bound alone. Below: longer runs with the chosen "
+    "means, under both readings of the widths. Bands are 95% intervals.",
+    experiments=[plotted_arm_runs, arm_runs],
+    numbers=numbers,
+    draw=draw,
+)
+COMMON: dict[str, Any] = {"section": "Figure 5", "printed": PRINTED_TEXT, "figures": [PICTURE]}
+FITTED_TEXT = "The means follow a curve with three parameters, fitted to the new bound alone."
+
+
+def plotted(name: str, series: str, against: str, **fields: Any) -> Claim:
+    return (
+        READINGS[name]
+        .only(series)
+        .claim(
+            id=f"aps-plotted-figure5-{series.split()[0]}{'-fitted' * (name == FITTED)}",
+            statement=f"Figure 5's curve for the {series} is ours with the {name}.",
+            against=READINGS[against],
+            control=f"The {against}.",
+            inferred=f"The widths are not scaled by σ. {OLD_TEXT} {BAR_TEXT}",
+            **COMMON,
+            **fields,
+        )
+    )
 
 
 CLAIMS = [
     Claim(
         id="aps-figure5",
-        section="Figure 5",
         statement="UCB(δ) has less regret with width (3) than with Hoeffding's.",
-        quantity="Mean regret with (3) over that with the old bound, for scaled widths.",
+        quantity="mean regret, new bound over old",
         criterion="On the same draws it is lower by more than three standard errors, both with "
-        "widths scaled by σ and without.",
+        "widths scaled by σ, which are reported, and without.",
         control="Width (3) doubled.",
-        printed=PRINTED,
-        chosen="Means 0.1, 0.2, …, 1, n = 10⁶, and 32 runs where the paper has 10. The old bound "
-        "is (13) with δ/d, at the current round.",
-        note="The paper states its widths for 1-sub-Gaussian noise, and does not say whether the "
-        "experiment scales them. In the first few hundred rounds the old bound can do better.",
-        check=check,
+        chosen=OLD_TEXT,
+        note="The paper states its widths for 1-sub-Gaussian noise, and its plot shows that the "
+        "experiment did not scale them. In the first few hundred rounds the old bound can do "
+        "better.",
+        check=check_improvement,
         experiments=[arm_runs],
-        figures=[
-            Figure(
-                name="aps-figure5",
-                caption="Figure 5: mean regret of UCB(δ) with 95% bands, under both readings.",
-                experiments=[arm_runs],
-                numbers=lambda runs: mean_band(
-                    runs[runs.policy != DOUBLED], "regret", ["widths", "policy", "t"]
-                ),
-                draw=draw,
-            )
-        ],
-    )
+        **COMMON,
+    ),
+    *(
+        plotted(
+            CHOSEN,
+            series,
+            against=FITTED,
+            expected=Verdict.NOT_REPRODUCED,
+            severity="constant",
+            note="The paper does not give its means, so the miss is no fault in its plot.",
+        )
+        for series in (NEW, OLD)
+    ),
+    *(
+        plotted(FITTED, series, against=CHOSEN, expected=Verdict.CLOSE, fitted=FITTED_TEXT)
+        for series in (NEW, OLD)
+    ),
+    Claim(
+        id="aps-coquelin-munos",
+        statement="Coquelin and Munos' algorithm gives almost exactly the old bound's curve.",
+        quantity="its regret over the old bound's, at worst",
+        criterion=f"On the same draws the two are within {SAME:.0%} at every plotted round, "
+        "allowing three standard errors.",
+        note="Its regret is the lower throughout, and at its farthest is right at that limit.",
+        control="The new bound.",
+        inferred="We did not have their paper. We take its width to be what the union bound that "
+        "§6 speaks of gives: √(2·log(d·N(N + 1)/δ)/N) after N pulls, not scaled by σ.",
+        fitted=FITTED_TEXT,
+        check=check_coquelin,
+        experiments=[plotted_arm_runs],
+        **COMMON,
+    ),
 ]

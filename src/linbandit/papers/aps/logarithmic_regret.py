@@ -8,35 +8,45 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+import linbandit as lb
 from linbandit.bounds import aps as bounds
-from linbandit.checks.claim import Claim, Evidence, Figure, Shard, experiment
-from linbandit.checks.rounding import brief
-from linbandit.engine.simulation import simulate
-from linbandit.environments.fixed import GaussianArms
-from linbandit.papers.aps import figure2, theorem5
-from linbandit.papers.aps.bounded import Bound, constants_of
-from linbandit.policies.ucb_delta import UCBDelta
-from linbandit.support.plotting import curves, mean_band, panels
+from linbandit.checks import (
+    Claim,
+    Evidence,
+    Figure,
+    Shard,
+    brief,
+    curves,
+    experiment,
+    mean_band,
+    panels,
+)
+
+from . import theorem5
+from .bounded import Bound, constants_of
+from .disc import disc_runs
 
 if TYPE_CHECKING:
     import matplotlib.figure
 
 MEANS = (1.0,) + (0.0,) * 9
-HORIZONS = (10**2, 10**3, 10**4, 10**5, 10**6)
-FIRST, LAST = 10**4, 10**6  # of the slope
+DECADES = 2  # the last ones, over which the slope is taken
 
 
-@experiment(replications=160, seconds=4)
+@experiment(
+    replications=160, seconds=4, chosen={"tuned_horizons": (10**2, 10**3, 10**4, 10**5, 10**6)}
+)
 def tuned_runs(shard: Shard) -> pd.DataFrame:
+    horizons, arms = shard.settings["tuned_horizons"], lb.GaussianArms(means=MEANS, noise=1)
+    fixed = lb.UCBDelta(delta=10**DECADES / max(horizons))
+    # One δ serves every horizon of the control, so one run does too.
+    plans = [
+        ("fixed", fixed, horizons),
+        *(("tuned", lb.UCBDelta(delta=1 / n), [n]) for n in horizons),
+    ]
     return pd.concat(
-        simulate(
-            {"tuned": UCBDelta(delta=1 / n), "fixed": UCBDelta(delta=1 / FIRST)},
-            GaussianArms(means=MEANS, noise=1),
-            horizon=n,
-            checkpoints=[],
-            **shard.arguments,
-        )
-        for n in HORIZONS
+        lb.simulate({name: policy}, arms, horizon=max(ends), checkpoints=ends, **shard.arguments)
+        for name, policy, ends in plans
     )
 
 
@@ -50,20 +60,22 @@ def lower(n: int) -> float:
 
 
 def check(runs: pd.DataFrame) -> tuple[Evidence, Evidence]:
-    rate = lower(LAST) / math.log(LAST)
+    last = runs.t.max()
+    first = last // 10**DECADES
+    rate = lower(last) / math.log(last)
 
     def logarithmic(policy: str) -> Evidence:
         regret = runs[runs.policy == policy].pivot_table("regret", "replication", "t")
-        slopes, means = (regret[LAST] - regret[FIRST]) / math.log(LAST / FIRST), regret.mean()
+        slopes, means = (regret[last] - regret[first]) / math.log(last / first), regret.mean()
         return Evidence(
             holds=0.75 <= slopes.mean() / rate <= 1.5
-            and all(lower(n) <= means[n] <= upper(n) for n in HORIZONS if n >= FIRST),
+            and all(lower(n) <= means[n] <= upper(n) for n in means.index if n >= first),
             measured=slopes.mean(),
             standard_error=slopes.sem(),
-            slack=upper(LAST) / means[LAST],
+            slack=upper(last) / means[last],
             detail=f"The slope is {brief(slopes.mean())}, and Lai and Robbins' is "
-            f"{brief(rate)}. Mean regret ends at {brief(means[LAST])}; the bounds are "
-            f"{brief(lower(LAST))} and {brief(upper(LAST))}.",
+            f"{brief(rate)}. Mean regret ends at {brief(means[last])}; the bounds are "
+            f"{brief(lower(last))} and {brief(upper(last))}.",
         )
 
     return logarithmic("tuned"), logarithmic("fixed")
@@ -78,7 +90,6 @@ def panel(title: str, runs: pd.DataFrame, limits: dict[str, Bound]) -> Iterator[
 
 
 def numbers(disc: pd.DataFrame, gaps: pd.DataFrame, arms: pd.DataFrame) -> pd.DataFrame:
-    disc = disc.assign(d=2, **figure2.SETTINGS)
     return pd.concat(
         [
             *panel(
@@ -94,7 +105,7 @@ def numbers(disc: pd.DataFrame, gaps: pd.DataFrame, arms: pd.DataFrame) -> pd.Da
             *panel(
                 "OFUL on two actions, Δ = R = 1",
                 gaps[(gaps.policy == "OFUL") & (gaps.gap == 1)],
-                {"Theorem 5": bounds.theorem5, "corrected": bounds.theorem5_corrected},
+                {"Theorem 5": bounds.theorem5, "corrected": theorem5.repaired},
             ),
             *panel(
                 "UCB(δ) on ten arms, δ = 1/n",
@@ -120,11 +131,11 @@ CLAIMS = [
         id="aps-theorem7-logarithmic",
         section="Theorem 7",
         statement="With δ = 1/n, UCB(δ)'s mean regret is of order log n.",
-        quantity="The slope of mean regret on log n, from n = 10⁴ to 10⁶.",
-        criterion="It is 0.75 to 1.5 times Lai and Robbins' rate, and over that range mean regret "
-        "lies between their bound and Theorem 7's.",
-        control="δ fixed at 10⁻⁴.",
-        chosen="10 arms with gaps of 1, standard normal noise; 160 runs.",
+        quantity="slope of mean regret on log n",
+        criterion=f"Over the last {DECADES} decades it is 0.75 to 1.5 times Lai and Robbins' rate, "
+        "and mean regret lies between their bound and Theorem 7's.",
+        control="δ fixed at its value for the start of those decades.",
+        chosen=f"Standard normal noise, and the means {', '.join(map(brief, MEANS))}.",
         note="Lai and Robbins' bound is asymptotic, so a policy may lie below it at small n.",
         check=check,
         experiments=[tuned_runs],
@@ -132,7 +143,7 @@ CLAIMS = [
             Figure(
                 name="aps-regret-bounds",
                 caption="Mean regret, with 95% bands, beside each theorem's bound.",
-                experiments=[figure2.disc_runs, theorem5.gap_runs, tuned_runs],
+                experiments=[disc_runs, theorem5.gap_runs, tuned_runs],
                 numbers=numbers,
                 draw=draw,
             )

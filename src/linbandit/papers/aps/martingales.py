@@ -6,20 +6,21 @@ import math
 import numpy as np
 import pandas as pd
 
+import linbandit as lb
 from linbandit.bounds.aps import theorem1
-from linbandit.checks.claim import Claim, Evidence, Shard, experiment
-from linbandit.checks.rounding import brief
-from linbandit.numerics.least_squares import Ridge
-from linbandit.papers.aps.crossing import exactly_within
+from linbandit.checks import Claim, Evidence, Shard, brief, experiment
 
-DEPTH, DELTA = 10, 0.5
+from .crossing import exactly_within
+
+DEPTH, DELTA, STOP = 10, 0.5, 1.2
 DIRECTIONS = ((0.1, 0.0), (0.3, -0.2), (-0.5, 0.5), (1.0, 2.0))
+MIXED, CONSTANTS = ((1.0, 0.0), (0.6, 0.8), (0.6, 0.8)), (2.0, 0.5, 0.1)  # actions; λ, R and δ
 
 
 @experiment(seconds=0.5)
 def noise_tree(shard: Shard) -> pd.DataFrame:
     """A row for each path and round. The action depends on the sign of the sum so far."""
-    level, tables = [(Ridge(2), np.zeros(2))], []
+    level, tables = [(lb.Ridge(2), np.zeros(2))], []
     for t in range(1, DEPTH + 1):
         parents, level, rows = level, [], []
         for parent, total in parents:
@@ -38,7 +39,7 @@ def check_lemma8(tree: pd.DataFrame) -> tuple[Evidence, Evidence]:
     def stopped_mean(direction: tuple[float, float], weight: float) -> float:
         along = direction[0] * tree.x0 + direction[1] * tree.x1
         values = np.exp((tree.noise * along - weight * along**2).groupby(tree.path).cumsum())
-        return values[(values > 1.2) | (tree.t == DEPTH)].groupby(tree.path).first().mean()
+        return values[(values > STOP) | (tree.t == DEPTH)].groupby(tree.path).first().mean()
 
     def at_most_one(weight: float) -> Evidence:
         worst = max(stopped_mean(direction, weight) for direction in DIRECTIONS)
@@ -58,8 +59,8 @@ def check_lemma9(tree: pd.DataFrame) -> tuple[Evidence, Evidence]:
 
 
 def check_mixture() -> tuple[Evidence, Evidence]:
-    actions, ridge, noise, delta = np.array([(1, 0), (0.6, 0.8), (0.6, 0.8)]), 2.0, 0.5, 0.1
-    fit = Ridge(2, ridge=ridge)
+    actions, (ridge, noise, delta) = np.array(MIXED), CONSTANTS
+    fit = lb.Ridge(2, ridge=ridge)
     for x in actions:
         fit.update(x, 0.0)
     nodes, weights = np.polynomial.hermite_e.hermegauss(80)
@@ -80,17 +81,17 @@ def check_mixture() -> tuple[Evidence, Evidence]:
     return reaches_level(fit.log_det), reaches_level(0.0)
 
 
-TREE = "All 1,024 paths of ±1 noise over 10 rounds, in d = 2, with actions that depend on the past."
+TREE = f"All paths of ±1 noise over {DEPTH} rounds, in d = 2, with actions that depend on the past."
 
 CLAIMS = [
     Claim(
         id="aps-lemma8",
         section="Lemma 8",
         statement="The exponential process M has mean at most 1 at any stopping time.",
-        quantity="The largest exact mean, over four vectors λ.",
+        quantity="largest exact mean",
         criterion="It is at most 1.",
         control="Half the quadratic term.",
-        chosen=f"{TREE} It stops when M first exceeds 1.2.",
+        chosen=f"{TREE} It stops when M first exceeds {STOP}. The vectors λ are {DIRECTIONS}.",
         check=check_lemma8,
         experiments=[noise_tree],
     ),
@@ -98,10 +99,10 @@ CLAIMS = [
         id="aps-lemma9",
         section="Lemma 9",
         statement="At any stopping time, Theorem 1's bound fails with probability at most δ.",
-        quantity="The exact probability, when the process stops at the first failure.",
-        criterion="It is at most δ.",
+        quantity="exact probability of a crossing",
+        criterion="It is at most δ, when the process stops at the first crossing.",
         control="The bound without its determinant.",
-        chosen=f"{TREE} V = I and δ = 0.5.",
+        chosen=f"{TREE} V = I and δ = {DELTA}.",
         check=check_lemma9,
         experiments=[noise_tree],
     ),
@@ -110,10 +111,10 @@ CLAIMS = [
         section="Lemma 9",
         statement="The normal mixture of M has the proof's closed form, so it is 1/δ exactly where "
         "the bound is met.",
-        quantity="δ times the mixture on that boundary, by Gauss–Hermite quadrature.",
-        criterion="It is within 10⁻⁹ of 1.",
+        quantity="δ times the mixture on that boundary",
+        criterion="By Gauss–Hermite quadrature, it is within 10⁻⁹ of 1.",
         control="The bound without its determinant.",
-        chosen="Three actions in d = 2, V = 2I, R = 0.5, δ = 0.1.",
+        chosen="The actions {}; V = {:g}·I, R = {:g}, δ = {:g}.".format(MIXED, *CONSTANTS),
         check=check_mixture,
     ),
 ]

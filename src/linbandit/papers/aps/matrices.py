@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+import linbandit as lb
 from linbandit.bounds.aps import lemma10
-from linbandit.checks.claim import Claim, Evidence, Shard, experiment
-from linbandit.checks.rounding import brief
-from linbandit.numerics.least_squares import Ridge, design_matrices
+from linbandit.checks import Claim, Evidence, Shard, brief, experiment
 
-ROUNDS, TOLERANCE = 12, 1e-9
+TOLERANCE = 1e-9
+GRID = {"dimensions": (1, 2, 4), "action_bounds": (0.5, 1.0, 10.0), "ridges": (0.1, 1.0, 100.0)}
 
 
 def follow(actions: np.ndarray, ridge: float) -> Iterator[dict[str, float]]:
@@ -21,13 +21,13 @@ def follow(actions: np.ndarray, ridge: float) -> Iterator[dict[str, float]]:
     from scipy import linalg
 
     d = actions.shape[1]
-    fit, before = Ridge(d, ridge=ridge), [ridge * np.eye(d)]
+    fit, before = lb.Ridge(d, ridge=ridge), [ridge * np.eye(d)]
     total = capped = 0.0
     for t, x in enumerate(actions, start=1):
         variance, earlier_log_det = fit.predict(x)[1], fit.log_det
         total, capped = total + variance, capped + min(1, variance)
         fit.update(x, 0.0)
-        design = design_matrices(fit.lower[None], fit.inverse_diagonal[None])[0]
+        design = fit.design
         direct = np.eye(d) + actions[:t].T @ actions[:t] / ridge
         halfway = before[t // 2]
         yield {
@@ -44,13 +44,14 @@ def follow(actions: np.ndarray, ridge: float) -> Iterator[dict[str, float]]:
         before.append(design)
 
 
-@experiment(seconds=0.6)
+@experiment(seconds=0.4, chosen=GRID | {"observations": 12})
 def designs(shard: Shard) -> pd.DataFrame:
     rng, tables = np.random.default_rng(shard.seed), []
-    for d, norm, ridge in product((1, 2, 4), (0.5, 1.0, 10.0), (0.1, 1.0, 100.0)):
-        random = rng.normal(size=(ROUNDS, d))
+    rounds = shard.settings["observations"]
+    for d, norm, ridge in product(*(shard.settings[name] for name in GRID)):
+        random = rng.normal(size=(rounds, d))
         random /= np.linalg.norm(random, axis=1).max()
-        for cycles, actions in ((False, random), (True, np.resize(np.eye(d), (ROUNDS, d)))):
+        for cycles, actions in ((False, random), (True, np.resize(np.eye(d), (rounds, d)))):
             table = pd.DataFrame(follow(norm * actions, ridge))
             tables.append(table.assign(d=d, norm=norm, ridge=ridge, cycles=cycles))
     return pd.concat(tables, ignore_index=True)
@@ -76,7 +77,7 @@ def largest_log_det(table: pd.DataFrame, power: float = 1) -> pd.Series:
 
 def check_lemma10(table: pd.DataFrame) -> tuple[Evidence, Evidence]:
     full_cycles = table.cycles & (table.t % table.d == 0)
-    long = table[table.norm == 10]
+    long = table[table.norm == table.norm.max()]
     return (
         at_most(table.log_det, largest_log_det(table), full_cycles),
         at_most(long.log_det, largest_log_det(long, 1 / 2), full_cycles[long.index]),
@@ -110,12 +111,12 @@ def check_lemma12(table: pd.DataFrame) -> tuple[Evidence, Evidence]:
     return at_most(stretch, growth, rank_one), at_most(stretch, np.sqrt(growth), rank_one)
 
 
-@experiment(seconds=0.1)
+@experiment(seconds=0.1, chosen={"dimensions": (2, 3, 8), "pairs": 500})
 def perturbations(shard: Shard) -> pd.DataFrame:
     """Each eigenvalue's distance from the middle of its interval, and the interval's half-width."""
     rng, tables = np.random.default_rng(shard.seed), []
-    for d in (2, 3, 8):
-        draws = rng.normal(size=(2, 500, d, d))
+    for d in shard.settings["dimensions"]:
+        draws = rng.normal(size=(2, shard.settings["pairs"], d, d))
         matrix, change = draws + draws.swapaxes(2, 3)
         moves = np.linalg.eigvalsh(matrix + change) - np.linalg.eigvalsh(matrix)
         least, most = np.linalg.eigvalsh(change)[:, [0, -1]].T
@@ -129,9 +130,8 @@ def check_theorem13(table: pd.DataFrame) -> tuple[Evidence, Evidence]:
 
 
 ON_DESIGNS: dict[str, Any] = {
-    "quantity": "The largest ratio of the smaller side to the larger.",
-    "chosen": "12 actions that are random or cycle through a basis; d from 1 to 4, L from 0.5 to "
-    "10, and V = λI with λ from 0.1 to 100.",
+    "quantity": "largest ratio of the two sides",
+    "chosen": "V = λI, and actions that are random or cycle through a basis.",
     "experiments": [designs],
 }
 
@@ -141,7 +141,7 @@ CLAIMS = [
         section="Lemma 10",
         statement="det V̄ₜ is at most (λ + tL²/d)ᵈ.",
         criterion="It holds for log(det V̄ₜ/λᵈ) within 10⁻⁹, with equality after each full cycle.",
-        control="L in place of L², at L = 10.",
+        control="L in place of L², at the largest L.",
         check=check_lemma10,
         **ON_DESIGNS,
     ),
@@ -170,10 +170,10 @@ CLAIMS = [
         section="Theorem 13",
         statement="Adding a symmetric E moves each eigenvalue by an amount between E's least and "
         "largest eigenvalues.",
-        quantity="The largest distance from an interval's middle, over its half-width.",
-        criterion="It is at most 1, within 10⁻⁹.",
+        quantity="largest move, as a share of that allowed",
+        criterion="No distance from an interval's middle exceeds its half-width, within 10⁻⁹.",
         control="Intervals of half the width.",
-        chosen="500 pairs of random symmetric matrices for each of d = 2, 3 and 8.",
+        chosen="Random symmetric matrices.",
         check=check_theorem13,
         experiments=[perturbations],
     ),

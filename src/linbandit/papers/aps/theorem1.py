@@ -9,39 +9,42 @@ from dataclasses import replace
 
 import pandas as pd
 
+import linbandit as lb
 from linbandit.bounds.aps import theorem1
-from linbandit.checks.claim import Claim, Evidence, Shard, experiment
-from linbandit.checks.rounding import brief
-from linbandit.papers.aps.crossing import (
-    STEPS,
+from linbandit.checks import Claim, Evidence, Shard, brief, experiment
+
+from .crossing import (
+    MISSES,
+    THREE_ACTIONS,
     WITHIN_DELTA,
     coverage_runs,
     crossing_probability,
     exactly_within,
     within_delta,
 )
-from linbandit.policies.oful import OFUL
 
-DELTA = 0.05
-HOEFFDING = math.sqrt(2 * math.log(2 / DELTA))
 LAWS = {"normal noise": "gaussian", "±R noise": "sign", "uniform noise": "uniform"}
 ANYTIME, FIXED_TIME = "anytime", "fixed time"
 
 
-def fixed_time(t: float, d: int, log_det: float) -> float:
-    return HOEFFDING
+def hoeffding(delta: float) -> float:
+    return math.sqrt(2 * math.log(2 / delta))
 
 
-def both_radii() -> dict[str, OFUL]:
+def both_radii(delta: float) -> dict[str, lb.OFUL]:
     return {
-        ANYTIME: OFUL(noise=1, delta=DELTA, norm_bound=0),
-        FIXED_TIME: OFUL(delta=DELTA, radius=fixed_time),
+        ANYTIME: lb.OFUL(noise=1, delta=delta, norm_bound=0),
+        # With no noise term, the radius is S in every round.
+        FIXED_TIME: lb.OFUL(noise=0, delta=delta, norm_bound=hoeffding(delta)),
     }
 
 
-@experiment(replications=4_000, seconds=1)
+@experiment(
+    replications=4_000, seconds=1, chosen=THREE_ACTIONS | {"delta": 0.05, "large_delta": 0.5}
+)
 def adaptive_runs(shard: Shard) -> pd.DataFrame:
-    policies = both_radii() | {"large δ": OFUL(noise=1, delta=0.5, norm_bound=0)}
+    policies = both_radii(shard.settings["delta"])
+    policies["large δ"] = lb.OFUL(noise=1, delta=shard.settings["large_delta"], norm_bound=0)
     return pd.concat(
         coverage_runs(policies, shard, theta=[0, 0], noise=1, noise_law=law).assign(law=name)
         for name, law in LAWS.items()
@@ -53,19 +56,23 @@ def check_adaptive(runs: pd.DataFrame) -> tuple[Evidence, Evidence]:
     return within_delta(runs[~is_control], ["law"]), within_delta(runs[is_control], ["law"])
 
 
-@experiment(replications=8_000, seconds=0.5)
+@experiment(
+    replications=8_000,
+    seconds=0.5,
+    chosen={"actions": ((1.0,),), "observations": 2_000, "delta": 0.05},
+)
 def walk_runs(shard: Shard) -> pd.DataFrame:
-    return coverage_runs(
-        both_radii(), shard, actions=[[1]], observations=STEPS, theta=[0], noise=1, noise_law="sign"
-    )
+    policies = both_radii(shard.settings["delta"])
+    runs = coverage_runs(policies, shard, theta=[0], noise=1, noise_law="sign")
+    return runs.assign(steps=shard.settings["observations"])
 
 
 def check_exact(runs: pd.DataFrame) -> tuple[Evidence, Evidence]:
-    times = range(1, STEPS + 1)
+    times, delta = range(1, runs.steps.max() + 1), runs.delta.max()
 
     def crosses(policy: str, squared_radii: list[float]) -> Evidence:
         limits = [math.sqrt((1 + t) * each) for t, each in zip(times, squared_radii, strict=True)]
-        exact = exactly_within(crossing_probability(limits), DELTA)
+        exact = exactly_within(crossing_probability(limits), delta)
         missed = runs.missed[runs.policy == policy]
         error = math.sqrt(exact.measured * (1 - exact.measured) / len(missed))
         return replace(
@@ -74,8 +81,8 @@ def check_exact(runs: pd.DataFrame) -> tuple[Evidence, Evidence]:
             detail=f"{exact.detail} The simulator gives {brief(missed.mean())}.",
         )
 
-    anytime = [theorem1(log_det=math.log1p(t), noise=1, delta=DELTA) for t in times]
-    return crosses(ANYTIME, anytime), crosses(FIXED_TIME, [HOEFFDING**2] * STEPS)
+    anytime = [theorem1(log_det=math.log1p(t), noise=1, delta=delta) for t in times]
+    return crosses(ANYTIME, anytime), crosses(FIXED_TIME, [hoeffding(delta) ** 2] * len(times))
 
 
 STATEMENT = (
@@ -88,11 +95,11 @@ CLAIMS = [
         id="aps-theorem1",
         section="Theorem 1",
         statement=STATEMENT,
-        quantity="The share of runs that ever cross the bound, where it is largest beside δ.",
-        criterion=f"Under each law of the noise, {WITHIN_DELTA}.",
+        quantity=MISSES,
+        criterion=f"Under each law of the noise, {WITHIN_DELTA}. The rate that is largest "
+        "beside δ is reported.",
         control=CONTROL,
-        chosen="OFUL chooses among three actions in d = 2 for 500 rounds; V = I, R = 1, δ = 0.05 "
-        "and 0.5; normal, ±R and uniform noise; 4,000 runs.",
+        chosen=f"OFUL chooses among the actions; V = I and R = 1; {', '.join(LAWS)}.",
         check=check_adaptive,
         experiments=[adaptive_runs],
     ),
@@ -100,10 +107,10 @@ CLAIMS = [
         id="aps-theorem1-exact",
         section="Theorem 1",
         statement=STATEMENT,
-        quantity="The exact probability of a crossing, summed over all paths.",
+        quantity="exact probability of a crossing",
         criterion="It is at most δ, and the simulator agrees within 4.5 standard errors.",
         control=CONTROL,
-        chosen="d = 1, X = V = 1, ±1 noise, δ = 0.05, 2,000 rounds; 8,000 runs of the simulator.",
+        chosen="V = 1 and ±1 noise. The probability is summed over all paths.",
         check=check_exact,
         experiments=[walk_runs],
     ),

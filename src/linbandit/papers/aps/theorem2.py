@@ -10,10 +10,24 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+import linbandit as lb
 from linbandit.bounds.aps import radius
-from linbandit.checks.claim import Claim, Evidence, Figure, Shard, Verdict, experiment
-from linbandit.checks.rounding import brief
-from linbandit.papers.aps.crossing import (
+from linbandit.checks import (
+    Claim,
+    Evidence,
+    Figure,
+    Shard,
+    Verdict,
+    brief,
+    curves,
+    experiment,
+    mean_band,
+    panels,
+)
+
+from .crossing import (
+    MISSES,
+    THREE_ACTIONS,
     WITHIN_DELTA,
     any_passes,
     coverage_runs,
@@ -21,8 +35,6 @@ from linbandit.papers.aps.crossing import (
     exactly_within,
     within_delta,
 )
-from linbandit.policies.oful import OFUL
-from linbandit.support.plotting import curves, mean_band, panels
 
 if TYPE_CHECKING:
     import matplotlib.figure
@@ -34,29 +46,31 @@ SETS = {
     "dani": "Dani et al.",
     "rusmevichientong-tsitsiklis": "Rusmevichientong–Tsitsiklis",
 }
-DELTAS = (0.05, 0.1, 0.2, 0.35, 0.5)
-NOISY, BIASED = "R = 1 and S = 0.1", "R = 0.1 and S = 1"
-CASES = {NOISY: (1.0, 0.1), BIASED: (0.1, 1.0)}
+NOISY, BIASED = (1.0, 0.1), (0.1, 1.0)  # R and S
+NAMES = {case: "R = {:g} and S = {:g}".format(*case) for case in (NOISY, BIASED)}
 NO_BIAS, HALF_NOISE = "no bias term", "half the noise"
 CHOSEN = (
-    "OFUL chooses among three actions in d = 2 for 500 rounds, with λ = 1 and ‖θ*‖ = S. Either "
-    f"{NOISY}, with δ from 0.05 to 0.5, or {BIASED}, with δ = 0.05; 2,000 runs."
+    f"OFUL chooses among the actions, with λ = 1 and ‖θ*‖ = S. Either {NAMES[NOISY]}, with each "
+    f"δ, or {NAMES[BIASED]}, with the first."
 )
+CRITERION = f"In each setting, {WITHIN_DELTA}. The rate that is largest beside δ is reported."
 CONTROLS = "The same radius without its term √λ·S, and with R halved. Each must be rejected."
 
 
-@experiment(replications=2_000, seconds=1.5)
+@experiment(
+    replications=2_000, seconds=1.5, chosen=THREE_ACTIONS | {"deltas": (0.05, 0.1, 0.2, 0.35, 0.5)}
+)
 def set_runs(shard: Shard) -> pd.DataFrame:
-    def runs(case: str, formula: str, fault: str = "none") -> pd.DataFrame:
-        noise, norm = CASES[case]
+    def runs(case: tuple[float, float], formula: str, fault: str = "none") -> pd.DataFrame:
+        noise, norm = case
         stated: dict[str, Any] = {
             "noise": noise / 2 if fault == HALF_NOISE else noise,
             "norm_bound": 0 if fault == NO_BIAS else norm,
         }
-        deltas = DELTAS if (case, fault) == (NOISY, "none") else DELTAS[:1]
-        policies = {str(delta): OFUL(delta=delta, radius=formula, **stated) for delta in deltas}
+        deltas = shard.settings["deltas"][: None if (case, fault) == (NOISY, "none") else 1]
+        policies = {str(delta): lb.OFUL(delta=delta, radius=formula, **stated) for delta in deltas}
         table = coverage_runs(policies, shard, theta=[0.6 * norm, 0.8 * norm], noise=noise)
-        return table.drop(columns="policy").assign(case=case, formula=formula, fault=fault)
+        return table.drop(columns="policy").assign(case=NAMES[case], formula=formula, fault=fault)
 
     tables = [runs(NOISY, formula) for formula in SETS]
     for formula in ("determinant", "mixture"):
@@ -71,44 +85,70 @@ def covers(formula: str, runs: pd.DataFrame) -> tuple[Evidence, Evidence]:
     return results.pop("none"), any_passes(results)
 
 
-def check_nested() -> tuple[Evidence, Evidence]:
-    def nested(dimensions: list[int]) -> Evidence:
-        ratios = []
-        for d, n, delta, ridge in product(dimensions, (0, 1, 30, 10**6), (0.5, 1e-4), (0.1, 10)):
-            both: dict[str, Any] = {"n": n, "d": d, "delta": delta, "ridge": ridge, "noise": 1}
-            both |= {"norm_bound": 0.1, "action_bound": 3}
-            ratios.append(radius(**both) / radius(formula="worst-case", **both))
-        worst = max(ratios)
+@experiment(
+    seconds=0.02,
+    chosen={
+        "nested_dimensions": (1, 2, 3, 10, 100),
+        "nested_times": (0, 1, 30, 10**6),
+        "deltas": (0.5, 1e-4),
+        "ridges": (0.1, 10.0),
+        "noise": 1.0,
+        "norm_bound": 0.1,
+        "action_bound": 3.0,
+    },
+)
+def radius_ratios(shard: Shard) -> pd.DataFrame:
+    constants = {name: shard.settings[name] for name in ("noise", "norm_bound", "action_bound")}
+    grid = (shard.settings[n] for n in ("nested_dimensions", "nested_times", "deltas", "ridges"))
+    rows = []
+    for d, n, delta, ridge in product(*grid):
+        both = constants | {"n": n, "d": d, "delta": delta, "ridge": ridge}
+        rows.append((d, radius(**both) / radius(formula="worst-case", **both)))
+    return pd.DataFrame(rows, columns=["d", "ratio"])
+
+
+def check_nested(table: pd.DataFrame) -> tuple[Evidence, Evidence]:
+    def nested(worst: float) -> Evidence:
         detail = f"The radius of Cₜ is at most {brief(worst)} times that of C′ₜ."
         return Evidence(holds=worst <= 1 + 1e-9, measured=worst, slack=1 / worst, detail=detail)
 
-    return nested([2, 3, 10, 100]), nested([1])
+    return nested(table.ratio[table.d >= 2].max()), nested(table.ratio[table.d == 1].max())
 
 
-def misses_in_one_dimension(formula: str) -> Evidence:
-    """With X = λ = 1, the distance ‖θ̂ − θ*‖ in V̄ is |Sₜ − θ*| / √(1 + t)."""
-    theta, delta, last = 0.01, 1e-4, 10
-    limits = [
-        math.sqrt(1 + t) * radius(n=t, d=1, noise=1, delta=delta, norm_bound=theta, formula=formula)
-        for t in range(1, 501)
-    ]
-    noise_sum = NormalDist(0, math.sqrt(last))
-    normal = sum(noise_sum.cdf(sign * theta - limits[last - 1]) for sign in (-1, 1))
-    signs = crossing_probability(limits, centre=theta)
-    return replace(
-        exactly_within(max(normal, signs), delta),
-        detail=f"The set misses with probability {brief(normal)} at t = {last} alone under "
-        f"normal noise, and {brief(signs)} at some time under ±1 noise.",
-    )
-
-
-def check_printed() -> tuple[Evidence, Evidence]:
+@experiment(
+    seconds=0.05,
+    chosen={"norm_bound": 0.01, "delta": 1e-4, "normal_time": 10, "observations": 500},
+)
+def line_misses(shard: Shard) -> pd.DataFrame:
+    """With d = X = λ = 1, the distance ‖θ̂ − θ*‖ in V̄ is |Sₜ − θ*| / √(1 + t)."""
+    theta, delta, last = (shard.settings[name] for name in ("norm_bound", "delta", "normal_time"))
+    noise_sum, rows = NormalDist(0, math.sqrt(last)), []
     # In one dimension Lemma 10 is an equality, so the repaired C′ₜ has the radius of Cₜ.
-    return misses_in_one_dimension("worst-case"), misses_in_one_dimension("determinant")
+    for formula in ("worst-case", "determinant"):
+        limits = [
+            math.sqrt(1 + t)
+            * radius(n=t, d=1, noise=1, delta=delta, norm_bound=theta, formula=formula)
+            for t in range(1, shard.settings["observations"] + 1)
+        ]
+        normal = sum(noise_sum.cdf(sign * theta - limits[last - 1]) for sign in (-1, 1))
+        rows.append((delta, last, normal, crossing_probability(limits, centre=theta)))
+    return pd.DataFrame(rows, columns=["delta", "t", "normal", "signs"])
+
+
+def check_printed(misses: pd.DataFrame) -> tuple[Evidence, Evidence]:
+    printed, corrected = (
+        replace(
+            exactly_within(max(normal, signs), delta),
+            detail=f"The set misses with probability {brief(normal)} at t = {t} alone under "
+            f"normal noise, and {brief(signs)} at some time under ±1 noise.",
+        )
+        for delta, t, normal, signs in misses.itertuples(index=False)
+    )
+    return printed, corrected
 
 
 def miss_rates(runs: pd.DataFrame) -> pd.DataFrame:
-    sound = runs[(runs.case == NOISY) & (runs.fault == "none")]
+    sound = runs[(runs.case == NAMES[NOISY]) & (runs.fault == "none")]
     return mean_band(sound.assign(set=sound.formula.map(SETS)), "missed", ["set", "delta"])
 
 
@@ -123,7 +163,7 @@ def draw(table: pd.DataFrame) -> matplotlib.figure.Figure:
 
 COVERAGE = Figure(
     name="aps-coverage",
-    caption=f"How often each confidence set ever misses θ*, for {NOISY}, with 95% bands. "
+    caption=f"How often each confidence set ever misses θ*, for {NAMES[NOISY]}, with 95% bands. "
     "The two earlier sets lie on top of each other.",
     experiments=[set_runs],
     numbers=miss_rates,
@@ -131,10 +171,10 @@ COVERAGE = Figure(
 )
 ONE_DIMENSION: dict[str, Any] = {
     "section": "Theorem 2",
-    "quantity": "The larger of two exact probabilities of a miss.",
-    "criterion": "Both are at most δ.",
-    "chosen": "d = 1, X = λ = R = 1, θ* = S = 0.01, δ = 10⁻⁴; t = 10 for normal noise, and all "
-    "t ≤ 500 for ±1 noise.",
+    "quantity": "exact probability of a miss",
+    "criterion": "It is at most δ, under normal noise at one time and under ±1 noise at any.",
+    "chosen": "d = X = λ = R = 1, and θ* = S.",
+    "experiments": [line_misses],
 }
 
 CLAIMS = [
@@ -142,8 +182,8 @@ CLAIMS = [
         id="aps-theorem2",
         section="Theorem 2",
         statement="With probability 1 − δ, θ* lies in Cₜ for all t.",
-        quantity="The share of runs that ever miss θ*, where it is largest beside δ.",
-        criterion=f"In each setting, {WITHIN_DELTA}.",
+        quantity=MISSES,
+        criterion=CRITERION,
         control=CONTROLS,
         chosen=CHOSEN,
         check=lambda runs: covers("determinant", runs),
@@ -154,11 +194,12 @@ CLAIMS = [
         id="aps-theorem2-nested",
         section="Theorem 2",
         statement="For d ≥ 2, C′ₜ contains Cₜ, and so holds θ* at least as often.",
-        quantity="The largest radius of Cₜ that Lemma 10 allows, over the radius of C′ₜ.",
-        criterion="It is at most 1 throughout the grid.",
+        quantity="radius of Cₜ over that of C′ₜ",
+        criterion="It is at most 1 throughout the grid, at the largest determinant that Lemma 10 "
+        "allows.",
         control="d = 1.",
-        chosen="d from 2 to 100, t from 0 to 10⁶, δ = 0.5 and 10⁻⁴, λ = 0.1 and 10, L = 3.",
         check=check_nested,
+        experiments=[radius_ratios],
     ),
     Claim(
         id="aps-theorem2-printed",
@@ -168,13 +209,15 @@ CLAIMS = [
         check=check_printed,
         expected=Verdict.REFUTED,
         failure=Verdict.REFUTED,
+        severity="constant",
         **ONE_DIMENSION,
     ),
     Claim(
         id="aps-theorem2-corrected",
         statement="The same, with max(d, 2)·log(1/δ) in the radius of C′ₜ.",
         control="The printed set.",
-        check=lambda: check_printed()[::-1],
+        origin="ours",
+        check=lambda misses: check_printed(misses)[::-1],
         **ONE_DIMENSION,
     ),
 ]

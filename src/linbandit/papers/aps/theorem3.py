@@ -6,29 +6,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+import linbandit as lb
 from linbandit.bounds.aps import theorem3, theorem3_corrected
-from linbandit.checks.claim import Claim, Evidence, Shard, Verdict, experiment
-from linbandit.checks.rounding import brief
-from linbandit.papers.aps import figure2
-from linbandit.papers.aps.bounded import (
-    WHOLE_PATHS,
-    Bound,
-    step_holds,
-    under_at_horizon,
-    under_throughout,
-)
-from linbandit.papers.aps.cases import (
-    CHANGING,
-    DECOY,
-    DECOY_TEXT,
-    NARROW,
-    ORDINARY_TEXT,
-    RESCALED,
-    TRAP,
-    play,
-)
-from linbandit.papers.aps.comparing import ratio_of_means
-from linbandit.policies.oful import OFUL
+from linbandit.checks import Claim, Evidence, Shard, Verdict, brief, experiment
+
+from . import disc
+from .bounded import WHOLE_PATHS, WORST, Bound, step_holds, under_at_horizon, under_throughout
+from .comparing import ratio_of_means
+from .scenarios import DECOY, ORDINARY, RESCALED, described, play, runs_of
+from .sources import KNOWN_REPAIR
 
 COUNTEREXAMPLES = [
     replace(DECOY, name="the decoy with λ = 0.5", ridge=0.5, horizon=1),
@@ -36,14 +22,14 @@ COUNTEREXAMPLES = [
 ]
 
 
-def with_greedy(**constants: Any) -> dict[str, OFUL]:
-    oful = OFUL(**constants)
+def with_greedy(**constants: Any) -> dict[str, lb.OFUL]:
+    oful = lb.OFUL(**constants)
     return {"OFUL": oful, "greedy": replace(oful, noise=0, norm_bound=0)}
 
 
 @experiment(replications=64, seconds=0.5)
 def ordinary_runs(shard: Shard) -> pd.DataFrame:
-    return play(with_greedy, [TRAP, NARROW, CHANGING], shard)
+    return play(with_greedy, ORDINARY, shard)
 
 
 @experiment(replications=64, seconds=0.6)
@@ -66,7 +52,7 @@ def check_step(runs: pd.DataFrame) -> tuple[Evidence, Evidence]:
 
 
 def check_printed(runs: pd.DataFrame) -> tuple[Evidence, Evidence]:
-    oful, _ = split(runs[runs.case.isin([case.name for case in COUNTEREXAMPLES])])
+    oful = runs_of(runs, "OFUL", *COUNTEREXAMPLES)
     return under_at_horizon(oful, theorem3), under_at_horizon(oful, theorem3_corrected)
 
 
@@ -88,8 +74,6 @@ def check_rate(runs: pd.DataFrame) -> tuple[Evidence, Evidence]:
 
 
 GREEDY = "Greedy play, which is OFUL with radius 0."
-WORST = "The worst run's regret at the horizon, on the instance where the bound is tightest."
-UNITS_TEXT = "the trap with L = 1000, with L = 0.1 (θ* and S scaled inversely) and with λ = 0.5"
 
 CLAIMS = [
     Claim(
@@ -100,7 +84,7 @@ CLAIMS = [
         quantity=WORST,
         criterion=WHOLE_PATHS,
         control=GREEDY,
-        chosen=ORDINARY_TEXT,
+        chosen=described(*ORDINARY),
         check=lambda runs: check_paths(theorem3, runs),
         experiments=[ordinary_runs],
     ),
@@ -109,10 +93,10 @@ CLAIMS = [
         section="Theorem 3",
         statement="(7): while θ* is in the set, a round's regret is at most twice the radius "
         "times ‖Xₜ‖ in V̄ₜ₋₁⁻¹.",
-        quantity="The largest ratio of the two sides.",
+        quantity="largest ratio of the two sides",
         criterion="It is at most 1 in every such round, and at least 90% of runs never miss θ*.",
         control=GREEDY,
-        chosen=ORDINARY_TEXT,
+        chosen=described(*ORDINARY),
         check=check_step,
         experiments=[ordinary_runs],
     ),
@@ -120,29 +104,29 @@ CLAIMS = [
         id="aps-theorem3-rate",
         section="Theorem 3",
         statement="Regret grows as √n, up to logarithms, where there is no gap.",
-        quantity="The exponent of mean regret over about the last decade, on the unit disc.",
-        criterion="It is within 0.1 of 1/2.",
+        quantity="exponent of regret in n",
+        criterion="Over about the last decade, it is within 0.1 of 1/2.",
         control="A policy that solves once and never switches.",
-        printed=figure2.PRINTED,
-        chosen=figure2.CHOSEN,
         check=check_rate,
-        experiments=[figure2.disc_runs],
+        experiments=[disc.disc_runs],
+        **disc.TEXT,
     ),
     Claim(
         id="aps-theorem3-printed",
         section="Theorem 3",
-        statement="The printed bound holds for any λ, L and S.",
+        statement="Theorem 3's bound holds for any λ, L and S.",
         quantity=WORST,
         criterion="Every run ends under the bound.",
         control="The corrected bound.",
-        chosen=f"A decoy: {DECOY_TEXT}. Either λ = 0.5 and n = 1; or actions 1000 times as long, "
-        "θ* and S as much shorter, λ = 1, R = 0 and n = 10.",
+        chosen=described(*COUNTEREXAMPLES),
         note="Round 1 plays the longer action, so every run has regret of at least 0.9. The proof "
         "drops det V from the determinant, and takes the radius to be at least 1.",
         check=check_printed,
         experiments=[rescaled_runs],
         expected=Verdict.REFUTED,
         failure=Verdict.REFUTED,
+        severity="constant",
+        credit=KNOWN_REPAIR,
     ),
     Claim(
         id="aps-theorem3-corrected",
@@ -152,7 +136,9 @@ CLAIMS = [
         quantity=WORST,
         criterion=WHOLE_PATHS,
         control=GREEDY,
-        chosen=f"The instances above, and {UNITS_TEXT}.",
+        chosen=described(*ORDINARY, *COUNTEREXAMPLES, *RESCALED),
+        origin="ours",
+        credit=KNOWN_REPAIR,
         check=lambda *tables: check_paths(theorem3_corrected, *tables),
         experiments=[ordinary_runs, rescaled_runs],
     ),
