@@ -144,7 +144,11 @@ def _compiled_bits_of_exp(x: float) -> float:
 
 @step
 def cos_sin(turns: Lane) -> tuple[Lane, Lane]:
-    """The cosine and sine of 2π·turns, for turns in [0, 1]."""
+    """The cosine and sine of 2π·turns, for turns in [0, 1], with the same bits on every CPU.
+
+    >>> [round(float(value), 3) for value in lb.kit.cos_sin(1 / 6)]
+    [0.5, 0.866]
+    """
     quarters = floor(fma(turns, 4.0, 0.5))
     angle = fma(quarters, -0.25, turns) * (2 * math.pi)
     square = angle * angle

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
@@ -18,7 +19,7 @@ WORST = "worst regret, where the bound is tightest"
 Bound = Callable[..., float]
 
 
-def constants_of(runs: pd.DataFrame) -> dict[str, float]:
+def constants_of(runs: pd.DataFrame) -> dict[str, Any]:
     return {name: runs[name].iloc[0] for name in CONSTANTS if name in runs}
 
 

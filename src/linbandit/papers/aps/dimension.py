@@ -44,7 +44,10 @@ def ball_runs(shard: Shard) -> pd.DataFrame:
     constants = {name: shard.settings[name] for name in ("noise", "delta", "ridge")}
     noise, tables = constants["noise"], []
     for d in shard.settings["dimensions"]:
-        wider = constants | {"noise": math.sqrt(d) * noise, "norm_bound": math.sqrt(d)}
+        wider: dict[str, Any] = constants | {
+            "noise": math.sqrt(d) * noise,
+            "norm_bound": math.sqrt(d),
+        }
         runs = lb.simulate(
             {"OFUL": lb.OFUL(**constants), WIDER: lb.OFUL(**wider)},
             lb.UnitBall(theta=np.full(d, 1 / math.sqrt(d)), noise=noise),

@@ -76,8 +76,9 @@ def check_order(grid: pd.DataFrame) -> tuple[Evidence, Evidence]:
 
 
 def check_noise_terms(grid: pd.DataFrame) -> tuple[Evidence, Evidence]:
+    ours, quiet = ["determinant"], grid[grid.variant == QUIET]
     short = grid[(grid.norm_bound == 0) & (grid.action_bound**2 <= grid.ridge)]
-    return tighter(short, OURS, EARLIER), tighter(grid[grid.variant == QUIET], OURS, EARLIER)
+    return tighter(short, ours, EARLIER), tighter(quiet, ours, EARLIER)
 
 
 def check_condition(grid: pd.DataFrame) -> tuple[Evidence, Evidence]:
@@ -167,7 +168,7 @@ CLAIMS = [
     ),
     Claim(
         id="aps-radii-noise-terms",
-        statement="Apart from the term √λ·S, which (2) lacks, they are tighter at any R if L² ≤ λ.",
+        statement="Apart from the term √λ·S, which (2) lacks, Cₜ is tighter at any R if L² ≤ λ.",
         control=f"The whole radii, at {QUIET}.",
         origin="ours",
         check=check_noise_terms,

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -37,9 +39,10 @@ def plotted_runs(shard: Shard) -> pd.DataFrame:
     horizon, readings, tables = shard.settings["horizon"], disc.readings(shard), []
     last_radius = lb.bounds.aps.radius(n=horizon, d=2, formula="dani", **readings[SCALED])
     for name, constants in readings.items():
+        # With no noise term, the radius is √λ·S in every round.
+        held = last_radius / math.sqrt(constants["ridge"])
         policies = {
-            # With no noise term, the radius is √λ·S in every round.
-            BALL: lb.OFUL(**constants | {"noise": 0.0, "ridge": 1.0, "norm_bound": last_radius})
+            BALL: replace(lb.OFUL(**constants), noise=0.0, norm_bound=held)
             if name == SEARCHED
             else lb.OFUL(radius="dani", **constants),
             RARELY: lb.RarelySwitchingOFUL(growth=shard.settings["growth"], **constants),
@@ -138,8 +141,8 @@ def draw(table: pd.DataFrame) -> matplotlib.figure.Figure:
 PICTURE = Figure(
     name="aps-figure2",
     caption="Figure 2: the authors' points and bars, and our mean regret under three readings of "
-    "the radius. The numbers are for the last round, and the rows' scales differ. Our 95% bands are thinner than the "
-    "lines. The rarely switching policy's C is fitted in every column.",
+    "the radius. The numbers are for the last round, and the rows' scales differ. Our 95% bands "
+    "are thinner than the lines. The rarely switching policy's C is fitted in every column.",
     experiments=[plotted_runs],
     numbers=numbers,
     draw=draw,
