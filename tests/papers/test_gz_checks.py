@@ -43,6 +43,14 @@ def test_each_value_is_compared_once_under_each_reading():
     assert len(compared) == len(set(compared)) == 12 * 3
 
 
+def test_the_listed_allowance_of_a_slope_is_its_claims():
+    curves = pd.DataFrame(np.random.default_rng(0).random((4, 8)), columns=HORIZONS)
+    runs = curves.add_prefix("regret_").assign(policy="short", d=12, slope=[70, 80, 80, 90])
+    (listed,) = table1.TABLE["short"].only("slope", at=[12]).table(runs).allowed
+    assert listed == pytest.approx(3 * math.sqrt(4.522**2 + 200 / 3 * (1 / 50 + 1 / 4)), abs=1e-3)
+    assert f"{listed:.1f} is allowed" in table1.fits(runs.slope, 12).detail
+
+
 def test_a_control_is_rejected_only_if_every_impostor_is():
     rejected, accepted = (Evidence(holds=holds, measured=0) for holds in (False, True))
     assert any_accepted({"a": rejected, "b": accepted}).holds

@@ -46,8 +46,16 @@ def both_rows(reading: str, runs: pd.DataFrame) -> pd.DataFrame:
     )
 
 
+class TableReading(Reading):
+    """Its `allowed` is that of `fits`, which gives a slope its published deviation too."""
+
+    def table(self, *tables: pd.DataFrame) -> pd.DataFrame:
+        both = super().table(*tables)
+        return both.assign(allowed=np.hypot(both.allowed, 3 * both.error.fillna(0)))
+
+
 TABLE = {
-    reading: Reading(
+    reading: TableReading(
         name=name,
         published=VALUES,
         figure="Table 1",
