@@ -19,9 +19,9 @@ TEST_CLUSTER = [
 ]
 
 
-def compare_with_local_run(project, tmp_path, *config):
+def compare_with_local_run(project, tmp_path, *config, papers=()):
     def reproduce(folder):
-        flags = ["--workflow-profile=quick", "--config", "seed=7", *config]
+        flags = [*papers, "--workflow-profile=quick", "--config", "seed=7", *config]
         return ["-m", "linbandit", "reproduce", tmp_path / folder, *flags]
 
     project.python(*reproduce("local"))
@@ -39,10 +39,10 @@ def compare_with_local_run(project, tmp_path, *config):
     assert submitted == len(list(tmp_path.glob("local/results/quick/results/receipts/*")))
 
 
-def test_toy_paper(fresh, tmp_path):
-    compare_with_local_run(
-        fresh, tmp_path, "only=toy-*", 'settings={"coin": "a; b", biases: [0.5]}'
-    )
+def test_toy_paper(checkout, tmp_path):
+    settings = 'settings={"coin": "a; b", biases: [0.5]}'
+    papers = ["--papers", Path(__file__).with_name("toy")]
+    compare_with_local_run(checkout, tmp_path, settings, papers=papers)
 
 
 def test_real_papers(checkout, tmp_path):

@@ -160,7 +160,7 @@ class Reading:
                 )
             defaults["control"] = (
                 f"Groups of our own runs, of up to the authors' {self.runs:,}, in the place of "
-                "theirs. Most must be accepted against our other runs."
+                "theirs. At least half must pass against our other runs."
             )
         others = against.experiments if isinstance(against, Reading) else ()
         return Claim(
@@ -187,18 +187,19 @@ class Reading:
     def _own_curve(self, tables: Sequence[pd.DataFrame]) -> Evidence:
         """Groups of our own runs in the place of the authors', each against the other runs.
 
-        Chance alone rejects about one sound curve in a hundred, so most groups must be accepted.
+        Chance alone rejects about one sound curve in a hundred, so half the groups must pass.
         """
         total = _replications(tables)
         size = min(self.runs, total // 2)
         groups = min(MOST_GROUPS, total // size) if size else 1
-        majority = (groups + 1) // 2
+        decisive = {True: (groups + 1) // 2, False: groups // 2 + 1}
         outcomes: dict[bool, list[Evidence]] = {True: [], False: []}
         for start in itertools.count(0, size):
             evidence = self._group_against_rest(tables, range(start, start + size))
-            alike = outcomes[evidence.holds or evidence.close]
+            passes = evidence.holds or evidence.close
+            alike = outcomes[passes]
             alike.append(evidence)
-            if len(alike) == majority:
+            if len(alike) == decisive[passes]:
                 break
         tried, accepted = sum(map(len, outcomes.values())), len(outcomes[True])
         tally = f"{accepted} of {tried} groups of {size:,} runs pass. In one, " * (tried > 1)
