@@ -7,18 +7,30 @@ reciprocal root of the sum rises monotonically to μ (Moré and Sorensen 1983).
 
 import numpy as np
 
-from linbandit.jit import Component, Lane, any_lane, fma, from_bits, sqrt, to_bits, where
+from linbandit.jit import (
+    Component,
+    Lane,
+    any_lane,
+    compiled_as,
+    fma,
+    from_bits,
+    sqrt,
+    to_bits,
+    where,
+)
 from linbandit.numerics.least_squares import Ridge
 from linbandit.numerics.random import Stream, box_muller
 from linbandit.numerics.vectors import dot, largest, normalise
 
-NEGLIGIBLE = 1e-14
+NEGLIGIBLE, NEAR_A_PLANE = 1e-14, 1e-11
 MOST_ITERATIONS = 100  # never reached by finite input
 _ONE = np.uint64(1)
 _INVERSE_ROOT = to_bits(1.0) + (to_bits(1.0) >> _ONE)
 
 
 class FarthestPoint(Component):
+    scratch = ("matrix", "axes", "centre", "squared_axes", "gaps")
+
     def __init__(self, dimension: int) -> None:
         self.direction = np.zeros(dimension)
         self.matrix = np.zeros((dimension, dimension))
@@ -27,8 +39,7 @@ class FarthestPoint(Component):
         self.squared_axes = np.zeros(dimension)
         self.gaps = np.zeros(dimension)
 
-    def solve(self, fit: Ridge, radius: Lane, random: Stream) -> None:
-        """Leave the unit vector in `direction`."""
+    def _solve(self, fit: Ridge, radius: Lane, random: Stream) -> None:
         d = len(self.direction)
         self._diagonalise(fit)
         fit.estimate_into(self.direction)
@@ -46,6 +57,29 @@ class FarthestPoint(Component):
                 total = fma(self.centre[i], self.axes[i, j], total)
             self.direction[j] = total
         normalise(self.direction)
+
+    @compiled_as(_solve)
+    def solve(self, fit: Ridge, radius: Lane, random: Stream) -> None:
+        """Leave the unit vector in `direction`."""
+        root = np.linalg.inv(fit.unit_lower()) * (radius * np.sqrt(fit.inverse_diagonal))[:, None]
+        squared_axes, axes = np.linalg.eigh(root.T @ root)
+        centre = fit.estimate @ axes
+        size = sqrt(centre @ centre + squared_axes[-1])
+        # Near a plane of symmetry the answer depends on the axes chosen, so it needs Jacobi's.
+        if not (np.abs(centre).min() > NEAR_A_PLANE * size and squared_axes[-1] > 0.0):
+            return self._solve(fit, radius, random)
+        squared_axes, centre = np.maximum(squared_axes / size**2, 1e-100), centre / size
+        weights, gaps = squared_axes * centre * centre, squared_axes[-1] - squared_axes
+        shift = (np.sqrt(weights) - gaps).max()
+        for _ in range(MOST_ITERATIONS):
+            stretch = 1.0 / (shift + gaps)
+            terms = weights * stretch * stretch
+            total = terms.sum()
+            if total <= 1.0 + NEGLIGIBLE:
+                break
+            shift += (sqrt(total) - 1.0) * total / terms.dot(stretch)
+        point = axes @ (centre * stretch)
+        self.direction[:] = point / sqrt(point @ point)
 
     def _diagonalise(self, fit: Ridge) -> None:
         """Turn `matrix` = V̄⁻¹ until it is diagonal."""

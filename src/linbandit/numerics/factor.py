@@ -46,7 +46,7 @@ class Factor(Component):
         """V as a (d, d) array, in plain Python."""
         inverse = self.inverse_diagonal
         diagonal = np.divide(1, inverse, out=np.zeros_like(inverse), where=inverse > 0)
-        unit = self._unit_lower()
+        unit = self.unit_lower()
         return (unit * diagonal[..., None, :]) @ unit.mT
 
     @property
@@ -55,7 +55,7 @@ class Factor(Component):
         """Of `design`, in plain Python."""
         return np.linalg.eigvalsh(self.design)[..., 0][()]
 
-    def _unit_lower(self) -> np.ndarray:
+    def unit_lower(self) -> np.ndarray:
         return self.lower[..., :-1, :] + np.eye(self.lower.shape[-1])
 
     def _absorb(self, x: Lane, y: Lane, counts: Lane, weight: Lane = 1.0) -> Lane:

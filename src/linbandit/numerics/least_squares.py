@@ -122,7 +122,7 @@ class Ridge(Factor):
         """θ̂, as a new array of shape (d,)."""
         if self.lower.ndim == 2:
             return self._estimate()
-        return np.linalg.solve(self._unit_lower().mT, self.lower[..., -1, :, None])[..., 0]
+        return np.linalg.solve(self.unit_lower().mT, self.lower[..., -1, :, None])[..., 0]
 
     @property
     def residual_sum_of_squares(self) -> Lane:
