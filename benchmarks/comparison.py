@@ -2,34 +2,38 @@
 
 from functools import partial
 from importlib.util import find_spec
+from itertools import product
 
 from scipy import stats
 
 from benchmarks.arithmetic import limits
 from benchmarks.rivals import arrays, libraries, scalar_numba
-from benchmarks.timing import interleaved, show, spread, timed
+from benchmarks.timing import interleaved, mean_regrets, show, spread, timed
 from benchmarks.workloads import GAMES, play
 
 HORIZON = 10_000
 REPLICATIONS = {"W1": 8192, "W2": 2048, "W3": 2048, "W4": 6144}  # about a second each
 
 
-def _best_batch(player, sizes):
-    def pace(size):
+def _fastest(players, sizes):
+    def pace(choice):
+        player, size = choice
         player(100, size)
         return min(timed(player, 500, size)[0] for _ in range(3)) / size
 
-    return player, HORIZON, min(sizes, key=pace)
+    player, size = min(product(players, sizes), key=pace)
+    return player, HORIZON, size
 
 
 def _same_algorithm(name):
     runs = {
         "linbandit": (partial(play, GAMES[name]), HORIZON, REPLICATIONS[name]),
         "scalar Numba": (scalar_numba.PLAYERS[name], HORIZON, 512),
-        "NumPy": _best_batch(arrays.numpy_player(name), (256, 1024, 2048)),
+        "NumPy": _fastest([arrays.numpy_player(name)], (256, 1024, 2048)),
     }
     if find_spec("jax"):
-        runs["JAX"] = _best_batch(arrays.jax_player(name), (32, 64, 128, 256, 512, 1024))
+        players = [arrays.jax_player(name, bits) for bits in arrays.VECTOR_BITS]
+        runs["JAX"] = _fastest(players, (32, 64, 128, 256, 512, 1024))
     return runs
 
 
@@ -48,12 +52,7 @@ def rivals():
         same = _same_algorithm(name)
         runs = same | _nearest(name)
         results = {rival: timed(*run)[1] for rival, run in runs.items()}  # this also compiles
-        for rival in same:
-            if stats.ttest_ind(results[rival], results["linbandit"], equal_var=False).pvalue < 1e-4:
-                raise SystemExit(f"{rival} and linbandit disagree on the mean regret of {name}")
-        regrets.append(
-            {"": name} | {r: f"{results[r].mean():.2f} ± {stats.sem(results[r]):.2f}" for r in same}
-        )
+        regrets.append(mean_regrets(name, {rival: results[rival] for rival in same}))
         times = interleaved(runs)
         ours = times.pop("linbandit")
         ratios = times.div(ours, axis=0)

@@ -43,8 +43,10 @@ GAMES = {
 }
 
 
-def play(game: tuple, horizon: int, replications: int, threads: int = 1) -> np.ndarray:
-    runs = lb.simulate(*game, horizon=horizon, replications=replications, threads=threads)
+def play(game: tuple, horizon: int, replications: int, threads: int = 1, **options) -> np.ndarray:
+    runs = lb.simulate(
+        *game, horizon=horizon, replications=replications, threads=threads, **options
+    )
     return runs.regret[runs.t == horizon].to_numpy()
 
 

@@ -24,17 +24,18 @@ from benchmarks.workloads import (
 )
 
 BLOCK = 100  # rounds of draws at a time
+VECTOR_BITS = (256, 512)  # XLA's default, and AVX-512's; neither is always the faster
 NEWTON_STEPS = 2  # from linbandit's starting point, enough for its tolerance in most rounds
 
 
-def _combine(xp, rows, weights):
+def combine(xp, rows, weights):
     """Σ rows[j]·weights[j]. XLA fuses a written-out sum, where it would call a slow reduction."""
     if xp is np:
         return np.einsum("j...,j...->...", rows, weights)
     return functools.reduce(xp.add, (rows[j] * weights[j] for j in range(len(weights))))
 
 
-def _argmax(xp, scores):
+def argmax(xp, scores):
     if xp is np:
         return scores.argmax(axis=0)
     best, arm = scores[0], xp.zeros(scores.shape[1], dtype=int)
@@ -43,37 +44,41 @@ def _argmax(xp, scores):
     return arm
 
 
-def _at(xp, values, arm):
+def at(xp, values, arm):
     return values[arm, xp.arange(len(arm))]
 
 
-def _put(xp, values, arm, new):
+def put(xp, values, arm, new):
     if xp is np:
         values[arm, np.arange(len(arm))] = new
         return values
     return xp.where(xp.arange(len(values))[:, None] == arm, new, values)
 
 
+def ucb_bound(xp, n, total):
+    level = 1 + 2 * (LOG_CONFIDENCE + math.log(len(MEANS))) + xp.log(1 + n)
+    return (total + NOISE * xp.sqrt((1 + n) * level)) / n
+
+
 def ucb_delta(xp, state, noise):
     pulls, totals, upper = state
-    arm = _argmax(xp, upper)
+    arm = argmax(xp, upper)
     mean = xp.asarray(MEANS)[arm]
-    n, total = _at(xp, pulls, arm) + 1, _at(xp, totals, arm) + mean + NOISE * noise
-    level = 1 + 2 * (LOG_CONFIDENCE + math.log(len(MEANS))) + xp.log(1 + n)
-    bound = (total + NOISE * xp.sqrt((1 + n) * level)) / n
-    state = _put(xp, pulls, arm, n), _put(xp, totals, arm, total), _put(xp, upper, arm, bound)
+    n, total = at(xp, pulls, arm) + 1, at(xp, totals, arm) + mean + NOISE * noise
+    bound = ucb_bound(xp, n, total)
+    state = put(xp, pulls, arm, n), put(xp, totals, arm, total), put(xp, upper, arm, bound)
     return state, MEANS.max() - mean
 
 
 def oful_fixed(xp, state, noise):
     inverse, means, variances, log_det = state
     radius = NOISE * xp.sqrt(log_det + 2 * LOG_CONFIDENCE) + 1
-    arm = _argmax(xp, means + radius * xp.sqrt(variances))
-    mean, growth = xp.asarray(ACTION_MEANS)[arm], 1 + _at(xp, variances, arm)
-    gain = _combine(xp, inverse, xp.asarray(ACTIONS.T)[:, arm])
+    arm = argmax(xp, means + radius * xp.sqrt(variances))
+    mean, growth = xp.asarray(ACTION_MEANS)[arm], 1 + at(xp, variances, arm)
+    gain = combine(xp, inverse, xp.asarray(ACTIONS.T)[:, arm])
     covariances = ACTIONS @ gain
     scaled = covariances / growth
-    means = means + scaled * (mean + NOISE * noise - _at(xp, means, arm))
+    means = means + scaled * (mean + NOISE * noise - at(xp, means, arm))
     inverse = inverse - gain[:, None] * (gain / growth)
     state = inverse, means, variances - scaled * covariances, log_det + xp.log(growth)
     return state, ACTION_MEANS.max() - mean
@@ -82,17 +87,17 @@ def oful_fixed(xp, state, noise):
 def _learn(xp, fit, z, reward, arm):
     """Both arms' fits, indexed [feature, (feature,) arm, replication]."""
     inverse, estimate = fit
-    gain = _combine(xp, inverse, z)
-    scaled = gain * ((xp.arange(2)[:, None] == arm) / (1 + _combine(xp, gain, z)))
-    error = reward - _combine(xp, estimate, z)
+    gain = combine(xp, inverse, z)
+    scaled = gain * ((xp.arange(2)[:, None] == arm) / (1 + combine(xp, gain, z)))
+    error = reward - combine(xp, estimate, z)
     return inverse - scaled[:, None] * gain, estimate + scaled * error
 
 
 def forced_sampling(xp, state, noise, uniforms, forced):
     full, sparse = state
     z = xp.concatenate([xp.ones_like(noise)[None], 2 * uniforms - 1])
-    gap = _combine(xp, SLOPES[:, None], z)
-    fine, rough = (_combine(xp, fit[1][:, 1] - fit[1][:, 0], z) for fit in state)
+    gap = combine(xp, SLOPES[:, None], z)
+    fine, rough = (combine(xp, fit[1][:, 1] - fit[1][:, 0], z) for fit in state)
     arm = xp.where(forced >= 0, forced, xp.where(abs(rough) > H / 2, rough, fine) > 0)
     reward = arm * gap + RESPONSE_NOISE * noise
     if xp is np:
@@ -179,14 +184,21 @@ def numpy_player(name):
     return functools.partial(_play, name, advance)
 
 
-def jax_player(name):
+def scanned(step, vector_bits):
+    """`step` over a block of draws, compiled by XLA for vectors of that width."""
     import jax
 
     jax.config.update("jax_enable_x64", True)
 
     def body(carried, draw):
-        state, regret = STEPS[name](jax.numpy, carried[0], *draw)
+        state, regret = step(jax.numpy, carried[0], *draw)
         return (state, carried[1] + regret), None
 
-    advance = jax.jit(lambda carried, draws: jax.lax.scan(body, carried, draws)[0])
-    return functools.partial(_play, name, advance)
+    return jax.jit(
+        lambda carried, draws: jax.lax.scan(body, carried, draws)[0],
+        compiler_options={"xla_cpu_prefer_vector_width": vector_bits},
+    )
+
+
+def jax_player(name, vector_bits):
+    return functools.partial(_play, name, scanned(STEPS[name], vector_bits))
