@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 import linbandit as lb
-from linbandit.checks import Claim, Figure, Reading, Shard, Verdict, experiment, panels
+from linbandit.checks import Claim, Figure, Shard, Verdict, experiment, panels
 
 from . import disc, search
 from .disc import SCALED, SEARCHED, STATED
-from .sources import BAR, BAR_TEXT, RUNS, VALUES
+from .sources import BAR_TEXT, regret_reading
 
 if TYPE_CHECKING:
     import matplotlib.figure
@@ -56,28 +56,10 @@ def plotted_runs(shard: Shard) -> pd.DataFrame:
     return pd.concat(tables, ignore_index=True)
 
 
-def reading(name: str, *fitted_to: str) -> Reading:
-    return Reading(
-        name=name,
-        published=VALUES,
-        figure="2",
-        experiments=[plotted_runs],
-        measure=lambda runs: runs[runs.reading == name].rename(
-            columns={"policy": "series", "t": "x", "regret": "value"}
-        ),
-        runs=RUNS,
-        bar=BAR,
-        grid=0.64,
-        quantity="mean regret",
-        axis="t",
-        fitted_to=fitted_to,
-    )
-
-
 READINGS = {
-    STATED: reading(STATED, RARELY),
-    SCALED: reading(SCALED, *LOOKS),
-    SEARCHED: reading(SEARCHED, *LOOKS),
+    STATED: regret_reading("2", plotted_runs, STATED, RARELY),
+    SCALED: regret_reading("2", plotted_runs, SCALED, *LOOKS),
+    SEARCHED: regret_reading("2", plotted_runs, SEARCHED, *LOOKS),
 }
 
 

@@ -15,7 +15,6 @@ from linbandit.checks import (
     Claim,
     Evidence,
     Figure,
-    Reading,
     Shard,
     Verdict,
     curves,
@@ -26,7 +25,7 @@ from linbandit.checks import (
 )
 
 from .comparing import final, lower_regret, ratio_of_means
-from .sources import BAR, BAR_TEXT, RUNS, VALUES
+from .sources import BAR_TEXT, VALUES, regret_reading
 
 if TYPE_CHECKING:
     import matplotlib.figure
@@ -128,25 +127,10 @@ def plotted_arm_runs(shard: Shard) -> pd.DataFrame:
     )
 
 
-def reading(name: str, *fitted_to: str) -> Reading:
-    return Reading(
-        name=name,
-        published=VALUES,
-        figure="5",
-        experiments=[plotted_arm_runs],
-        measure=lambda runs: runs[runs.reading == name].rename(
-            columns={"policy": "series", "t": "x", "regret": "value"}
-        ),
-        runs=RUNS,
-        bar=BAR,
-        grid=0.17,
-        quantity="mean regret",
-        axis="t",
-        fitted_to=fitted_to,
-    )
-
-
-READINGS = {CHOSEN: reading(CHOSEN), FITTED: reading(FITTED, NEW)}
+READINGS = {
+    CHOSEN: regret_reading("5", plotted_arm_runs, CHOSEN),
+    FITTED: regret_reading("5", plotted_arm_runs, FITTED, NEW),
+}
 
 
 def check_coquelin(runs: pd.DataFrame) -> tuple[Evidence, Evidence]:

@@ -182,8 +182,8 @@ CLAIMS = [
         id="aps-theorem4-printed",
         statement="Figure 3's rule keeps to Theorem 4's bound when the decision set changes.",
         control="The repaired rule, which keeps the whole confidence set between solves.",
-        chosen=f"C = {GROWTH}. {described(*STALE)} The first set of each pair is on offer in round "
-        "1; that of the second pair is also on offer in every round of a solve.",
+        chosen=f"C = {GROWTH}. {described(*STALE)} The first pair offers its first set in round 1, "
+        "and the second pair in every round of a solve. Other rounds offer the second set.",
         note="The parameter that Figure 3 keeps is optimistic only for the set of the last solve. "
         "On these sets it never plays the better action, and regret is linear.",
         check=check_stale,
