@@ -18,6 +18,7 @@ from linbandit.jit import (
     to_bits,
     where,
 )
+from linbandit.numerics.eigen import diagonalise
 from linbandit.numerics.least_squares import Ridge
 from linbandit.numerics.random import Stream, box_muller
 from linbandit.numerics.vectors import dot, largest, normalise
@@ -94,38 +95,7 @@ class FarthestPoint(Component):
                 for k in range(i, d):
                     total = fma(rows[k, i] * fit.inverse_diagonal[k], rows[k, j], total)
                 matrix[i, j] = matrix[j, i] = total
-        for i in range(d):
-            for j in range(d):
-                self.axes[i, j] = 1.0 if j == i else 0.0
-        for _ in range(MOST_ITERATIONS):
-            turned = False
-            for p in range(d):
-                for q in range(p):
-                    turned |= self._rotate(p, q)
-            if not turned or d == 2:
-                break
-
-    def _rotate(self, p: int, q: int) -> bool:
-        matrix, axes = self.matrix, self.axes
-        first, second, cross = matrix[p, p], matrix[q, q], matrix[p, q]
-        needed = cross * cross > 1e-32 * first * second
-        if not any_lane(needed):
-            return False
-        half = 0.5 * (second - first)
-        root = sqrt(fma(half, half, cross * cross))
-        tan = where(needed, cross / (half + where(half < 0.0, -root, root)), 0.0)
-        cos = 1.0 / sqrt(fma(tan, tan, 1.0))
-        sin = tan * cos
-        for k in range(len(axes)):
-            x, y = axes[p, k], axes[q, k]
-            axes[p, k], axes[q, k] = fma(cos, x, -(sin * y)), fma(sin, x, cos * y)
-            x, y = matrix[p, k], matrix[q, k]
-            if k != p and k != q:
-                matrix[p, k] = matrix[k, p] = fma(cos, x, -(sin * y))
-                matrix[q, k] = matrix[k, q] = fma(sin, x, cos * y)
-        matrix[p, p], matrix[q, q] = fma(-tan, cross, first), fma(tan, cross, second)
-        matrix[p, q] = matrix[q, p] = where(needed, 0.0, cross)
-        return True
+        diagonalise(matrix, self.axes)
 
     def _rescale(self) -> Lane:
         """Bring the ellipsoid to about unit size, so that fourth powers stay in range."""
