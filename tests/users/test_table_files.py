@@ -59,6 +59,7 @@ SPELLINGS = {
     "colons": CLEAN.replace(",", ":"),
     "spaces": CLEAN.replace(",,", ",?,").replace(",", " "),
     "aligned": OFFERS.to_string(index=False),
+    "aligned by tabs": CLEAN.replace(",,", ",?,").replace(",", "\t").replace("0\t", "0\t\t"),
     "padded": CLEAN.replace(",", " , "),
     "crlf": CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
@@ -88,6 +89,8 @@ SPELLINGS = {
     "euros": spend_as("{:,.2f} €", ".,", sep=";"),
     "percent": spend_as("{}%"),
     "dates": OFFERS.assign(day=pd.date_range("2024", periods=400).strftime("%d.%m.%Y")).to_csv(),
+    "tickets": OFFERS.assign(ticket=[i if i % 4 else f"PC {i}" for i in range(400)]).to_csv(),
+    "addresses": OFFERS.assign(host=[f"10.0.{i // 9}.{i % 9}" for i in range(400)]).to_csv(),
     "times": OFFERS.assign(at=pd.date_range("2024", periods=400, freq="61s")).to_csv(),
 }
 
@@ -219,6 +222,8 @@ def test_a_file_without_a_header_keeps_its_first_row(read):
     with pytest.raises(ValueError, match="names none of the columns, '1', '2'"):
         read(HEADLESS, label=OFFERS.offer[0])
     assert len(read("e,x,s\np,b,s\ne,x,y\np,b,y\n", label="1").numbers) == 4
+    assert len(read(",,a\n" + "1,2.5,a\n2,0.5,b\n" * 3, label="3").numbers) == 7
+    assert read("item 1,0\nitem 2,1\n" * 3, label="2").frame.shape == (6, 2)
 
 
 def test_a_header_of_numbers_is_not_guessed(read):

@@ -8,8 +8,8 @@ MISSING_TEXT = ["", "?"]
 # Among categories these may be meant: NA is also North America.
 MISSING_NUMBER = [*MISSING_TEXT, "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—", "."]
 FEW_VALUES = 10  # so few numbers among words are categories, as in 2, 4, "more"
-ANY_NUMBER = (  # in any notation, but no date such as 1.2.2024
-    r"(?!\d\d?\.\d\d?\.(\d\d){1,2}$)[-+−(]?[$€£¥]? ?-?[.,]?\d[\d.,'’\s]*([eE][-+]?\d+)?[%$€£¥)-]?"
+ANY_NUMBER = (  # in any notation, but no date or version, such as 1.2.2024
+    r"(?!.*\.\d\d?\.)[-+−(]?[$€£¥]? ?-?[.,]?\d[\d.,'’\s]*([eE][-+]?\d+)?[%$€£¥)-]?"
 )
 
 
@@ -48,8 +48,9 @@ def typed(column: pd.Series, decimal: str | None = None, *, is_label: bool = Fal
         values = values.mask(numbers.isna()) if is_label else numbers
     elif len(words) and not is_label:
         is_word, is_notation = cells.index.isin(words.index)[codes], words.str.fullmatch(ANY_NUMBER)
-        is_mostly_numbers = numbers.iloc[codes].count() > is_word.sum()
-        if is_notation.all() or (numbers.nunique() > FEW_VALUES and is_mostly_numbers):
+        are_stray = len(words) <= max(FEW_VALUES, numbers.count() / 10)  # or else they are codes
+        are_stray &= numbers.iloc[codes].count() > is_word.sum()
+        if is_notation.all() or (numbers.nunique() > FEW_VALUES and are_stray):
             advice = "State its --decimal or --thousands mark" if is_notation.all() else "Mend it"
             raise ValueError(
                 f"column {column.name!r} holds numbers, but row {column.index[is_word.argmax()]} "

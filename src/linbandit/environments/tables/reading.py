@@ -14,7 +14,7 @@ from linbandit.environments.tables import sniffing
 from linbandit.environments.tables.columns import MISSING_NUMBER, listed, typed
 
 SAMPLE_ROWS = 200
-ADVICE = "If the table was misread, pass --header, --skip-rows or --separator"
+ADVICE = "If the table was misread, pass --header, --skip-rows or --separator (such as space)"
 FOREIGN = {
     "ARFF": rb"(?im)^@relation\s",
     "LIBSVM": rb"\A(#.*\n)*([-+.,\d]+([ \t]+(qid|\d+):[-+.\deE]+)*[ \t]+\d+:\S+\s*\n){2}",

@@ -10,23 +10,25 @@ from linbandit.environments.tables.columns import ANY_NUMBER, MISSING_NUMBER
 
 
 def separator_of(lines: list[str]) -> str:
-    text = "\n".join([*filter(str.strip, lines)][:50])
+    text = "\n".join(lines := [*filter(str.strip, lines)][:50])
     if declared := re.match(r'(?i)"?sep=(.)', text):
         return declared[1]
     pointed = re.sub(r"(?<![^\s;|])(-?\d+),(\d+)(?![^\s;|])", r"\1.\2", text)
-    if "," not in pointed and re.search(r"\S[ ;|\t].*\Z", text):  # all its commas are decimal
+    if "," not in pointed and re.search(r"([;|\t]|\S +\S+ ).*\Z", text):  # decimal commas only
         text = pointed
+    words = {len(line.split()) for line in lines}
     # Spaces and colons come second, since they also stand inside names and times.
     for candidates in (",;\t|", " :"):
         dialect = clevercsv.Detector().detect(text, list(candidates), method="consistency")
         if dialect and dialect.delimiter:
-            return dialect.delimiter
+            is_aligned = len({x.count("\t") for x in lines}) > len(words) == 1
+            return " " if dialect.delimiter == "\t" and is_aligned else dialect.delimiter
     return ","
 
 
 def table_in(rows: list[list[str]], label: str) -> tuple[int, pd.DataFrame]:
     """How many rows stand above the table, and its cells. Most rows have the table's width."""
-    widths = {i: len(row) for i, row in enumerate(rows) if sum(map(bool, row)) > 1}
+    widths = {i: len(row) for i, row in enumerate(rows) if any(row[1:])}
     if len(widths) < 2:
         raise ValueError("there are no rows to read, or the --separator must be stated")
     width = statistics.mode(reversed(widths.values()))
