@@ -77,9 +77,10 @@ def imports(path):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
-            module = "." * node.level + (node.module or "")
-            assert not node.level or "papers" in path.parts, f"{path} has a relative import"
-            yield from (f"{module}.{alias.name}" for alias in node.names)
+            in_paper = {"papers", "paper"} & set(path.parts)
+            assert not node.level or in_paper, f"{path} has a relative import"
+            module = "." * node.level + (f"{node.module}." if node.module else "")
+            yield from (module + alias.name for alias in node.names)
 
 
 NUMERICS = {"numerics", "jit", "support"}
@@ -99,7 +100,7 @@ MAY_IMPORT = {
     "bounds": COMPONENTS,
     "tools": LIBRARY,
     "checks": {"support"},
-    "papers": {"checks", *LIBRARY},
+    "papers": {"checks", "bounds"},
     "cli": {"papers", "checks", *LIBRARY},
 }
 
@@ -119,3 +120,22 @@ def test_imports_go_one_way_and_only_jit_knows_numba(own):
             assert own == "jit" or package not in {"numba", "llvmlite"}, f"{path} imports {name}"
             if package == "linbandit" and rest and rest[0] in MAY_IMPORT:
                 assert rest[0] in {own, *MAY_IMPORT[own]}, f"{path} imports {name}"
+
+
+PAPERS = [
+    *(SOURCE / "papers").glob("*/__init__.py"),
+    SOURCE.parents[1] / "examples/paper/__init__.py",
+]
+
+
+@pytest.mark.parametrize("folder", [path.parent for path in PAPERS], ids=lambda path: path.name)
+def test_a_paper_uses_only_public_names_and_its_own_folder(folder):
+    modules = [lb, lb.kit, lb.checks, lb.bounds, lb.bounds.aps, lb.bounds.gz]
+    public = {f"{module.__name__}.{name}" for module in modules for name in module.__all__}
+    for path in folder.rglob("*.py"):
+        tree = ast.parse(path.read_text(encoding="utf-8"))
+        dotted = [node for node in ast.walk(tree) if isinstance(node, ast.Attribute)]
+        used = [f"linbandit.{node.attr}" for node in dotted if ast.unparse(node.value) == "lb"]
+        for name in [*imports(path), *used]:
+            assert not name.startswith(".."), f"{path} leaves its folder for {name}"
+            assert not name.startswith("linbandit.") or name in public, f"{path} uses {name}"

@@ -54,6 +54,16 @@ def test_every_public_name_is_in_the_manual(checkout):
 def test_every_built_in_paper_can_be_moved_out(tmp_path):
     moved = Catalogue.discover(shutil.copytree(papers.__path__[0], tmp_path / "papers"))
     assert [c.id for c in moved.claims] == [c.id for c in Catalogue.discover(papers).claims]
+    assert all(each.run.__module__.startswith("linbandit_paper_") for each in moved.experiments)
+
+
+def test_every_failure_of_a_built_in_paper_has_a_severity_and_every_value_a_claim():
+    claims = Catalogue.discover(papers).claims
+    failing = [claim for claim in claims if claim.expected in ("refuted", "not-reproduced")]
+    assert [claim.id for claim in failing if not claim.severity] == []
+    readings = [claim.reading for claim in claims if claim.reading]
+    listed = {row[:4] for reading in readings for row in reading.published.rows}
+    assert listed == {point[:4] for reading in readings for point in reading.points}
 
 
 def test_a_data_file_is_part_of_every_results_name(toy):
