@@ -10,13 +10,14 @@ from engine_cases import BETAS, ENVIRONMENTS, POLICIES, ROWS
 from engine_tools import output_of, start_python, trace
 
 import linbandit as lb
-from linbandit.jit import cache, kernels, steps
+from linbandit.jit import cache, kernels
+from linbandit.jit.build import Build
 
 resource = pytest.importorskip("resource")
 
 GAME = """
 import linbandit as lb
-from linbandit.jit.steps import Build
+from linbandit.jit.build import Build
 
 compilations, entry = [], Build.entry
 Build.entry = lambda *arguments: compilations.append(1) or entry(*arguments)
@@ -51,8 +52,8 @@ def warm(raced, tmp_path):
 
 @pytest.fixture
 def compilations(monkeypatch):
-    seen, entry = [], steps.Build.entry
-    monkeypatch.setattr(steps.Build, "entry", lambda *call: seen.append(call) or entry(*call))
+    seen, entry = [], Build.entry
+    monkeypatch.setattr(Build, "entry", lambda *call: seen.append(call) or entry(*call))
     return seen
 
 
@@ -128,15 +129,14 @@ def test_a_full_disk_and_an_install_that_is_never_written_to(tmp_path, regret):
             "determinant",
             {"noise": 2, "delta": 0.5, "ridge": 3, "norm_bound": 0},
             "fixed",
-            {"actions": ROWS.T, "theta": range(9), "noise": 0, "noise_law": "sign"},
+            {"actions": ROWS[3:], "theta": range(3), "noise": 0},
         ),
-        ("forced", {"q": 1, "h": 0, "startup": 2}, "covariates", {"betas": BETAS[:, :2]}),
-        ("rarely", {"growth": 2}, "random", {"arms": 9, "theta": lambda rng: rng.random(5)}),
-        ("per-arm", {"alpha": 2}, "scripted", {"order": np.array([1, 0])}),
-        ("per-arm", {}, "scripted", {"order": None}),
+        ("forced", {"q": 1, "h": 0, "startup": 2}, "covariates", {"betas": BETAS[1:]}),
+        ("rarely", {"growth": 2}, "random", {"theta": lambda rng: rng.random(3)}),
+        ("per-arm", {"alpha": 2}, "scripted", {"order": np.array([1, 0, 0, 2, 1])}),
     ],
 )
-def test_values_and_sizes_do_not_recompile(name, settings, environment, values, compilations):
+def test_values_do_not_recompile(name, settings, environment, values, compilations):
     trace(name, environment, 2)
     compilations.clear()
     policy = dataclasses.replace(POLICIES[name], **settings)

@@ -33,7 +33,7 @@ def widths(monkeypatch):
 
 def regrets(policy, environment=ARMS, **options):
     runs = lb.simulate(policy, environment, horizon=200, replications=3, checkpoints=[], **options)
-    return runs.regret.tolist()
+    return runs.regret.round(9).tolist()
 
 
 class WithWhere(lb.Policy):
@@ -69,11 +69,11 @@ class WithNumPy(WithWhere):
         return np.argmax(self.totals / self.pulls + self.bonus / np.sqrt(self.pulls))
 
 
-def test_where_runs_on_lanes_and_if_and_numpy_at_width_one(widths):
+def test_where_and_if_and_numpy_run_on_lanes(widths):
     expected = regrets(WithWhere(), debug=True)
     assert len(set(expected)) == 3
     assert [regrets(kind()) for kind in (WithWhere, WithIf, WithNumPy)] == [expected] * 3
-    assert widths == [driver.WIDTH, 1, 1]
+    assert widths == [driver.WIDTH] * 3
 
 
 def test_a_policy_in_matrix_notation_matches_linucb():

@@ -6,10 +6,24 @@ object whose methods are steps and whose attributes are their state.
 """
 
 from linbandit.jit.batch import JIT_IS_DISABLED, Batch, CompiledBatch
-from linbandit.jit.kernels import compile_kernel
+from linbandit.jit.cache import cache_folder
+from linbandit.jit.errors import CompileError, NeedsPython
+from linbandit.jit.kernels import Kernel, SlowPath, compile_kernel
 from linbandit.jit.layout import Component, Layout, Role, shared
-from linbandit.jit.primitives import Lane, any_lane, floor, fma, from_bits, sqrt, to_bits, where
-from linbandit.jit.steps import CompileError, NeedsPython, compiled_as, step
+from linbandit.jit.primitives import (
+    Lane,
+    any_lane,
+    compiled_as,
+    floor,
+    fma,
+    from_bits,
+    pure,
+    read_only,
+    sqrt,
+    step,
+    to_bits,
+    where,
+)
 
 __all__ = [
     "JIT_IS_DISABLED",
@@ -17,16 +31,21 @@ __all__ = [
     "CompileError",
     "CompiledBatch",
     "Component",
+    "Kernel",
     "Lane",
     "Layout",
     "NeedsPython",
     "Role",
+    "SlowPath",
     "any_lane",
+    "cache_folder",
     "compile_kernel",
     "compiled_as",
     "floor",
     "fma",
     "from_bits",
+    "pure",
+    "read_only",
     "shared",
     "sqrt",
     "step",

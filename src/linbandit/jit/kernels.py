@@ -1,90 +1,122 @@
 """The compiled `run(first, last)` of a root component, applied to many groups of lanes."""
 
-import contextlib
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
+import ctypes
+import hashlib
+import warnings
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
-import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
 from numba.core.compiler_lock import global_compiler_lock
-from numba.extending import intrinsic
 
-from linbandit.jit import cache
-from linbandit.jit.blocks import WORD
-from linbandit.jit.components import Instance, Mode, pointers
-from linbandit.jit.lanes import I64
+from linbandit.jit import cache, machine
+from linbandit.jit.errors import NotOnLanes
 from linbandit.jit.layout import Layout
-from linbandit.jit.steps import Build, CompileError, admit, is_users
-from linbandit.support.fingerprint import Fingerprint
+from linbandit.support.fingerprint import PACKAGE, Fingerprint
+
+_RUN = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * 4)
+_RELEASE = ctypes.CFUNCTYPE(None, ctypes.c_int64)
+
+
+class SlowPath(RuntimeWarning):
+    """A step runs more slowly than it could."""
+
+
+class Stored(NamedTuple):
+    """What a kernel keeps in the slots of a layout's leaf."""
+
+    dtype: str
+    varies: bool
+    rebound_lanes: int | None  # if steps rebind it, the `lanes` of the arrays that it is bound to
 
 
 @dataclass(frozen=True)
 class Kernel:
     width: int
-    function: Callable[[int, int, int, int, int, int], None]
+    stored: tuple[Stored, ...]  # for each leaf
+    numbered: tuple[Any, ...]  # its faults and places
+    reads: frozenset[str]  # the names of the attributes that its steps read
+    obstacle: str | None  # why it is not on lanes
+    entry: str
+    code: Any  # a library of Numba's, or on disk its machine code
+    digest: str | None = None  # None if it depends on something that has no name
+    run: Any = None
+    release: Any = None
+
+    @property
+    def rebinds(self) -> bool:
+        return any(each.rebound_lanes for each in self.stored)
+
+    def error(self, status: int) -> Exception:
+        return self.numbered[status & 0xFFFFFFFF].at(self.numbered[status >> 32])
 
 
-_kernels: dict[str, Kernel] = {}
+_kernels: dict[object, Kernel] = {}
 
 
-@global_compiler_lock
-def compile_kernel(layout: Layout, width: int, *, fixed_sizes: bool) -> Kernel:
-    """With `fixed_sizes` the kernel is faster, and serves arrays of these lengths only.
-
-    Users' steps that do not compile on lanes are compiled for width 1.
-    """
-    table = layout.table if fixed_sizes else None
-    code = Fingerprint(*_flatten(layout.shape.description()), width, table, cache.target())
-    if code.digest not in _kernels:
-        users = list(filter(is_users, code.functions))
-        if users:
-            admit(users)
-            _kernels[code.digest] = _compile_users(layout, width, table, code.digest)
-        else:
-            compiled = cache.load(code.digest)
-            if compiled is None:
-                compiled = _compile(Instance(layout.shape, Mode(width)), table, code.digest)
-                cache.save(code.digest, compiled)
-            _kernels[code.digest] = Kernel(width, compiled.entry_point)
-    return _kernels[code.digest]
-
-
-def _flatten(description: tuple[object, ...]) -> list[object]:
-    flat: list[object] = [len(description)]
-    for item in description:
-        flat += _flatten(item) if isinstance(item, tuple) else [item]
-    return flat
+def compile_kernel(layout: Layout, width: int, fixed_sizes: bool = True) -> Kernel:
+    """Steps that cannot run on `width` lanes are compiled for one, with a warning."""
+    code = Fingerprint(*layout.description)
+    # Messages name lines of the user's, which a fingerprint leaves out.
+    codes = (
+        f.__code__ for f in code.functions if (f.__module__ or "").partition(".")[0] != PACKAGE
+    )
+    key = (
+        code.digest,
+        width,
+        *((each.co_filename, each.co_firstlineno, each.co_linetable) for each in codes),
+    )
+    if key not in _kernels:
+        digest = hashlib.sha256(repr((key, machine.target())).encode()).hexdigest()
+        with global_compiler_lock:
+            _kernels[key] = _ready(layout, width, digest, is_named=not code.unnamed)
+        if obstacle := _kernels[key].obstacle:
+            warnings.warn(obstacle, SlowPath, stacklevel=2)
+    return _kernels[key]
 
 
-def _compile_users(layout: Layout, width: int, table: np.ndarray | None, digest: str) -> Kernel:
-    def attempt(mode: Mode) -> Kernel:
-        return Kernel(mode.width, _compile(Instance(layout.shape, mode), table, digest).entry_point)
+def _ready(layout: Layout, width: int, digest: str, is_named: bool) -> Kernel:
+    if is_named and (kernel := cache.load(digest)):
+        kernel = replace(kernel, code=machine.load(kernel.code))
+    else:
+        try:
+            kernel = _compile(layout, width, digest)
+        except NotOnLanes as error:
+            text = (
+                f"this keeps a step off lanes, so replications run one at a time: {error.args[0]}"
+            )
+            obstacle = error.place.describe(text) if error.place else text
+            kernel = replace(_compile(layout, 1, digest), obstacle=obstacle)
+        if is_named and not kernel.code.has_dynamic_globals:
+            cache.save(digest, replace(kernel, code=machine.dump(kernel.code)))
+    run, release = map(kernel.code.get_pointer_to_function, (kernel.entry, f"release_{digest}"))
+    return replace(
+        kernel, digest=digest if is_named else None, run=_RUN(run), release=_RELEASE(release)
+    )
 
-    for mode in dict.fromkeys([Mode(width), Mode(1)]):
-        with contextlib.suppress(CompileError):
-            return attempt(mode)
-    return attempt(Mode(1, numpy=True))
 
+def _compile(layout: Layout, width: int, digest: str) -> Kernel:
+    from linbandit.jit.build import Build  # which a process with a warm cache never needs
 
-def _compile(kind: Instance, constant_table: np.ndarray | None, digest: str) -> Any:
-    @intrinsic
-    def root_at(typing_context: Any, state: Any, table: Any) -> Any:
-        def emit(context: Any, builder: Any, signature: Any, values: Sequence[Any]) -> Any:
-            state, table = (builder.inttoptr(address, WORD) for address in values)
-            if constant_table is not None:
-                entries = ir.ArrayType(I64, len(constant_table))(constant_table.tolist())
-                table = builder.bitcast(cgutils.global_constant(builder, "table", entries), WORD)
-            return pointers(builder, state, table)
-
-        return kind(state, table), emit
-
-    def kernel(state: int, groups: int, stride: int, table: int, first: int, last: int) -> None:
-        for group in range(groups):
-            root_at(state + group * stride, table).run(first, last)
-
-    # Kernels that different processes compiled share one symbol table once they are loaded.
-    kernel.__name__ = kernel.__qualname__ = f"kernel_{digest}"
-    return Build(kernel.__name__).entry(kernel, (types.int64,) * 6)
+    # Kernels share one table of symbols once they are loaded, so each has names of its own.
+    build = Build(machine.new_module(), width, digest)
+    build.entry(f"kernel_{digest}", layout)
+    stored = []
+    for leaf in layout.leaves.values():
+        shape = layout.shapes[id(leaf.owner)]
+        number, array = (build.kinds.get((what, shape, leaf.name)) for what in ("number", "array"))
+        varies = leaf.field.varies or width == 1 or bool(number and number.width > 1)
+        stored.append(
+            Stored(
+                number.dtype.name if number else leaf.field.content, varies, array and array.lanes
+            )
+        )
+    library = machine.optimised(build.module, build.libraries, digest)
+    return Kernel(
+        width,
+        tuple(stored),
+        tuple(build.numbered),
+        frozenset(build.reads),
+        None,
+        build.entry_name,
+        library,
+    )

@@ -176,7 +176,7 @@ class Stream(Component):
 
     def _normal(self) -> Lane:
         value = self.spare
-        if any_lane(value != value):  # all lanes draw in step, so all are out of spares at once
+        if value != value:
             value, self.spare = box_muller(self.uniform(), self.uniform())
         else:
             self.spare = math.nan

@@ -1,0 +1,352 @@
+"""The list of what a step may call, besides other steps. All else is refused, or left to Python."""
+
+import builtins
+import functools
+import inspect
+import sys
+from collections.abc import Callable, Hashable
+from dataclasses import replace
+from functools import partial, reduce
+from types import FunctionType
+from typing import Any
+
+import numpy as np
+
+from linbandit.jit import arrays, foreign, numpy_calls, objects, primitives, sequences
+from linbandit.jit import numpy_steps as steps
+from linbandit.jit.arithmetic import apply
+from linbandit.jit.elementwise import MATH, rounded
+from linbandit.jit.emitter import Emitter, truth_value
+from linbandit.jit.errors import CompileError, NeedsPython
+from linbandit.jit.merging import cast, choose, unwrapped
+from linbandit.jit.numbers import coerced, extreme, number, supported, to_float, to_int, truth
+from linbandit.jit.values import (
+    BITS,
+    FLOAT,
+    NONE,
+    ZERO,
+    Array,
+    List,
+    Number,
+    Origin,
+    Part,
+    Static,
+    Tagged,
+    Tuple,
+    Value,
+    constant,
+    describe,
+)
+
+Rule = Callable[..., Any]
+TEXT = Tagged((), "string")  # one that is made while running, which only `raise` can use
+_LIBRARIES = {
+    *sys.stdlib_module_names,
+    "numpy",
+    "numba",
+    "scipy",
+    "pandas",
+    "sklearn",
+    "torch",
+    "jax",
+}
+
+
+def given(e: Emitter, value: Value) -> Any:
+    return unwrapped(e, value, NONE, TypeError, "None is used as a value")
+
+
+def _step(e: Emitter, function: Callable[..., Any], *arguments: Value) -> Value:
+    return e.build.call(e, Static(function), list(arguments), {})
+
+
+def _consumed(values: Value) -> Value:
+    is_generator = isinstance(values, Tagged) and values.tag == "generator"
+    return values.items[0] if is_generator else values  # type: ignore[attr-defined]
+
+
+def _extreme(beats: np.ufunc, e: Emitter, *values: Value, key: Value = NONE) -> Value:
+    if len(values) > 1 and key == NONE:
+        return reduce(partial(extreme, e, beats), (number(x, "max() or min()") for x in values))
+    items = _consumed(values[0]) if len(values) == 1 else Tuple(values)
+    return _step(e, steps.python_extremum, items, Static(beats), key)
+
+
+def _on_floats(name: str) -> Rule:
+    def rule(e: Emitter, *operands: Number) -> Number:
+        width = max(x.width for x in operands)
+        value = e.intrinsic(name, *(cast(e, x, FLOAT, width) for x in operands))
+        return Number(FLOAT, value, width, Origin.NUMPY)
+
+    return lambda e, *operands: arrays.broadcast(e, rule, *operands)
+
+
+def _reinterpreted(source: np.dtype, target: np.dtype) -> Rule:
+    def rule(e: Emitter, x: Value) -> Number:
+        kind = Number(target, None, number(x).width, Origin.NUMPY)
+        return replace(kind, ir=e.builder.bitcast(cast(e, number(x), source), kind.type))
+
+    return rule
+
+
+def _where(e: Emitter, condition: Value, if_true: Value, if_false: Value) -> Value:
+    if isinstance(condition, Array):
+        return numpy_calls.RULES[np.where](e, condition, if_true, if_false)
+    test = truth(e, condition)
+    if test.constant is not None:
+        return if_true if test.constant else if_false
+    return choose(e, test.ir, if_true, if_false)
+
+
+def _any_lane(e: Emitter, condition: Value) -> Number:
+    test = truth(e, condition)
+    return test if test.constant is not None else truth_value(e.any_active(test.ir))
+
+
+def _scalar(kind: type, e: Emitter, x: Value) -> Number:
+    if isinstance(x, Static) and isinstance(x.value, int):
+        return constant(kind(x.value))
+    if not isinstance(x, Number):
+        raise NeedsPython(f"{kind.__name__}() of {describe(x)} is not compiled")
+    return coerced(e, x, supported(kind), wraps=True)
+
+
+def _float(e: Emitter, x: Value) -> Number:
+    if isinstance(x, Static) and isinstance(x.value, str | int):
+        return constant(float(x.value))
+    return to_float(e, number(x, "float()"))
+
+
+def _isinstance(e: Emitter, value: Value, kinds: Value) -> Number:
+    if (
+        not isinstance(value, Part | Static)
+        or not isinstance(kinds, Static)
+        or getattr(value, "count", None)
+    ):
+        raise NeedsPython(f"isinstance() of {describe(value)} is not compiled")
+    return constant(issubclass(_type(e, value).value, kinds.value))
+
+
+def _type(e: Emitter, value: Value) -> Static:
+    if not isinstance(value, Part | Static):
+        raise NeedsPython(f"type() of {describe(value)} is not compiled")
+    return Static(value.shape.owner if isinstance(value, Part) else type(value.value))
+
+
+def _name(name: Value) -> str:
+    if not isinstance(name, Static):
+        raise NeedsPython("an attribute's name that is not a constant is not compiled")
+    return name.value
+
+
+def _slice(e: Emitter, *ends: Value) -> Tagged:
+    return Tagged((NONE, *ends, NONE) if len(ends) == 1 else (*ends, NONE)[:3], "slice")
+
+
+def _of_numbers(rule: Rule) -> Rule:
+    return lambda e, *operands: rule(e, *map(number, operands))
+
+
+_RULES: dict[Any, Rule] = numpy_calls.RULES | {f: _of_numbers(rule) for f, rule in MATH.items()}
+_RULES |= {
+    kind: partial(_scalar, kind)
+    for kind in set(np.sctypeDict.values())
+    if issubclass(kind, np.number | np.bool_)
+}
+_RULES |= {
+    len: sequences.length,
+    range: sequences.make_range,
+    slice: _slice,
+    enumerate: lambda e, values, start=ZERO: Tagged((values, number(start)), "enumerate"),
+    reversed: lambda e, values: Tagged((values,), "reversed"),
+    zip: lambda e, *values: Tagged(values, "zip"),
+    list: lambda e, *values: sequences.to_list(e, *map(_consumed, values)),
+    int: lambda e, x: to_int(e, number(x, "int()")),
+    float: _float,
+    round: lambda e, x: rounded("rint", e, number(x)),
+    abs: lambda e, x: arrays.broadcast(e, lambda e, x: apply(e, np.absolute, x), x),
+    pow: lambda e, x, y: arrays.broadcast(e, lambda e, *xy: apply(e, np.power, *xy), x, y),
+    divmod: lambda e, x, y: Tuple(
+        tuple(apply(e, f, number(x), number(y)) for f in (np.floor_divide, np.remainder))
+    ),
+    max: partial(_extreme, np.greater),
+    min: partial(_extreme, np.less),
+    sum: lambda e, values, start=ZERO: _step(e, steps.python_sum, _consumed(values), start),
+    any: lambda e, values: _step(e, steps.python_any, values, constant(True)),
+    all: lambda e, values: _step(e, steps.python_any, values, constant(False)),
+    str: lambda e, value: TEXT,
+    repr: lambda e, value: TEXT,
+    type: _type,
+    isinstance: _isinstance,
+    getattr: lambda e, value, name: attribute(e, value, _name(name)),
+    setattr: lambda e, owner, name, value: objects.set_attribute(e, owner, _name(name), value),
+    primitives.any_lane: _any_lane,
+    primitives.fma: _on_floats("fma"),
+    primitives.sqrt: _on_floats("sqrt"),
+    primitives.floor: _on_floats("floor"),
+    primitives.to_bits: _reinterpreted(FLOAT, BITS),
+    primitives.from_bits: _reinterpreted(BITS, FLOAT),
+    primitives.read_only: lambda e, array: replace(
+        array, frozen="it is read-only here: copy it first"
+    ),
+}
+_TAKE_NONE: dict[Any, Rule] = {bool: truth, primitives.where: _where}
+_LIST_METHODS: dict[str, Rule] = {
+    "append": lambda e, items, value: sequences.append(e, items, value),
+    "index": lambda e, items, value: _step(e, steps.index_of, items, value),
+    "copy": sequences.to_list,
+}
+_ARRAY_METHODS = numpy_calls.METHODS | {"tolist": sequences.to_list}
+_AS_FUNCTIONS = [
+    "all",
+    "any",
+    "argmax",
+    "argmin",
+    "clip",
+    "copy",
+    "cumsum",
+    "diagonal",
+    "dot",
+    "max",
+    "mean",
+    "min",
+    "nonzero",
+    "prod",
+    "ravel",
+    "reshape",
+    "round",
+    "std",
+    "sum",
+    "trace",
+    "transpose",
+    "var",
+]
+
+
+def attribute(e: Emitter, value: Value, name: str) -> Value:
+    match value:
+        case Part(count=None):
+            return objects.get_attribute(e, value, name)
+        case Tagged(tag="super"):
+            return objects.get_inherited(e, value, name)
+        case Static():
+            return objects.get_static(e, value, name)
+        case Array(key=None):
+            return _array_attribute(e, value, name)
+        case List() | Array() if name in _LIST_METHODS and (
+            name != "append" or isinstance(value, List)
+        ):
+            return Tagged((value,), "rule", _LIST_METHODS[name])
+    raise NeedsPython(f"'{name}' of {describe(value)} is not compiled")
+
+
+def _array_attribute(e: Emitter, array: Array, name: str) -> Value:
+    match name:
+        case "shape":
+            return Tuple(array.shape)
+        case "ndim":
+            return constant(array.ndim)
+        case "size":
+            return arrays.count(e, array.shape)
+        case "dtype":
+            return Static(array.dtype)
+        case "T":
+            return arrays.transposed(array)
+    if name in _ARRAY_METHODS:
+        return Tagged((array,), "rule", _ARRAY_METHODS[name])
+    if name in _AS_FUNCTIONS:
+        return objects.bound(getattr(np, name), array)
+    refusal = NeedsPython if hasattr(np.ndarray, name) else CompileError
+    raise refusal(f"'{name}' of an array is not compiled")
+
+
+def call(e: Emitter, callee: Value, arguments: list[Value], options: dict[str, Value]) -> Value:
+    match callee:
+        case Tagged(tag="method"):
+            return call(e, callee.items[0], [callee.items[1], *arguments], options)
+        case Tagged(tag="function"):
+            return e.build.call(e, callee, arguments, options)
+        case Tagged(tag="rule"):
+            return _by_rule(e, callee.detail, None, [*callee.items, *arguments], options)
+        case Part(count=None):
+            return call(e, objects.get_attribute(e, callee, "__call__"), arguments, options)
+        case Static() if callable(callee.value):
+            return _call_object(e, callee.value, arguments, options)
+    raise CompileError(f"{describe(callee)} cannot be called")
+
+
+def _call_object(
+    e: Emitter, function: Any, arguments: list[Value], options: dict[str, Value]
+) -> Value:
+    if isinstance(function, functools.partial):
+        first = [objects.lift(e, each) for each in function.args]
+        options = {
+            name: objects.lift(e, each) for name, each in function.keywords.items()
+        } | options
+        return call(e, objects.lift(e, function.func), first + arguments, options)
+    function = getattr(function, "py_func", function)  # of numba.njit
+    if isinstance(function, Hashable):
+        if function in _TAKE_NONE:
+            return _by_rule(e, _TAKE_NONE[function], None, arguments, options)
+        if function in _RULES or function in foreign.FUNCTIONS:
+            values, options = (
+                [given(e, x) for x in arguments],
+                {k: given(e, x) for k, x in options.items()},
+            )
+            return _by_rule(e, _RULES.get(function), function, values, options)
+    if isinstance(function, type) and issubclass(function, BaseException):
+        text = "".join(
+            x.value if isinstance(x, Static) and isinstance(x.value, str) else "…"
+            for x in arguments
+        )
+        return Tagged(
+            (), "exception", (function, getattr(arguments and arguments[0], "detail", None) or text)
+        )
+    module = (
+        getattr(function, "__module__", None)
+        or type(getattr(function, "__self__", function)).__module__
+    )
+    if isinstance(function, FunctionType) and module.partition(".")[0] not in _LIBRARIES:
+        return e.build.call(e, Static(function), arguments, options)
+    raise _refusal(function, module)
+
+
+def _by_rule(
+    e: Emitter, rule: Rule | None, function: Any, arguments: list[Value], options: dict[str, Value]
+) -> Value:
+    try:
+        if rule is not None and _fits(rule, len(arguments), tuple(options)):
+            return rule(e, *arguments, **options) or NONE
+    except numpy_calls.OtherForm:
+        pass
+    if function is None:
+        raise NeedsPython("this form of call is not compiled")
+    return foreign.call(e, function, arguments, options)
+
+
+@functools.cache
+def _fits(rule: Rule, count: int, keywords: tuple[str, ...]) -> bool:
+    try:
+        inspect.signature(rule).bind(*[None] * (count + 1), **dict.fromkeys(keywords))
+    except TypeError:
+        return False
+    return True
+
+
+def _refusal(function: Any, module: str) -> CompileError:
+    name = getattr(function, "__name__", type(function).__name__)
+    if (
+        module.lstrip("_").startswith(("numpy.random", "random", "secrets", "uuid"))
+        or name == "urandom"
+    ):
+        return CompileError(
+            f"{name}() does not draw from the replication's own stream: use self.random"
+        )
+    package = module.partition(".")[0]
+    if (
+        package in ("numpy", "numba", "math", "cmath", "operator", "_operator", "heapq", "_heapq")
+        or function in vars(builtins).values()
+        or module == "builtins"
+    ):
+        return NeedsPython(f"{name}() is not compiled")
+    return CompileError(f"{name}(), of {module}, has no compiled form")

@@ -1,0 +1,351 @@
+"""What each kind of statement does. `flow` decides where they run, and keeps their results."""
+
+import builtins
+import operator
+from dataclasses import replace
+from types import CodeType, FunctionType
+from typing import Any
+
+import numpy as np
+
+from linbandit.jit import arrays, calls, memory, numpy_calls, objects, sequences
+from linbandit.jit import numpy_steps as steps
+from linbandit.jit.arithmetic import OPERATORS, apply
+from linbandit.jit.calls import TEXT, given
+from linbandit.jit.emitter import Emitter, truth_value
+from linbandit.jit.errors import CompileError, NeedsPython, Place
+from linbandit.jit.flow import Unroll, Variables
+from linbandit.jit.frontend import Statement
+from linbandit.jit.merging import present, unwrapped
+from linbandit.jit.numbers import compare, integer, truth
+from linbandit.jit.values import (
+    I64,
+    INTEGER,
+    NONE,
+    UNBOUND,
+    ZERO,
+    Array,
+    List,
+    Maybe,
+    Number,
+    Part,
+    Static,
+    Tagged,
+    Tuple,
+    Value,
+    constant,
+    describe,
+)
+
+MOST_UNROLLED = 16
+_TAKE_NONE = {
+    "copy",
+    "save",
+    "binary",
+    "unary",
+    "call",
+    "build_tuple",
+    "function",
+    "yield",
+    "generator",
+}
+
+
+class Statements:
+    """Those of `code`: `host`'s own, or that of a function inside it with these `cells`."""
+
+    def __init__(
+        self, e: Emitter, code: CodeType, host: FunctionType, cells: Any, arguments: list[Value]
+    ) -> None:
+        self.e, self._code, self._host, self._arguments = e, code, host, arguments
+        self._cells = dict(zip(code.co_freevars, cells, strict=True))
+
+    def execute(self, statement: Statement, variables: Variables) -> Any:
+        e, code = self.e, self._code
+        e.place, e.site = (
+            Place(code.co_filename, statement.line, code.co_qualname),
+            (code, id(statement)),
+        )
+        values = [variables.get(name, UNBOUND) for name in statement.args]
+        for name, value in zip(statement.args, values, strict=True):
+            if statement.op != "save" and not name.startswith("$"):
+                text = f"the local variable '{name}' is read before it is assigned"
+                if value == UNBOUND:
+                    raise e.fail(UnboundLocalError, text)
+                values[0] = unwrapped(e, value, UNBOUND, UnboundLocalError, text)
+            elif value == UNBOUND and statement.op not in ("save", "copy"):
+                raise e.fail(AssertionError, "every path to this line raises")
+        if statement.target in code.co_cellvars and any(
+            isinstance(each, Tagged)
+            and each.tag == "function"
+            and statement.target in each.detail[0].co_freevars
+            for each in variables.values()
+        ):
+            raise NeedsPython(f"'{statement.target}' changes after an inner function has taken it")
+        if statement.op not in _TAKE_NONE:
+            values = [given(e, each) for each in values]
+        detail = (
+            [] if statement.detail is None and statement.op != "constant" else [statement.detail]
+        )
+        return getattr(self, f"_{statement.op}")(*detail, *values)
+
+    def _copy(self, value: Value) -> Value:
+        return value
+
+    _save = _copy
+
+    def _argument(self, position: int) -> Value:
+        return self._arguments[position]
+
+    def _constant(self, value: Any) -> Value:
+        return objects.lift(self.e, value)
+
+    def _lookup(self, lookup: Any) -> Value:
+        if isinstance(cell := self._cells.get(lookup.name), Value):
+            return cell
+        try:
+            if cell is not None:
+                return self._constant(cell.cell_contents)
+            names = self._host.__globals__
+            return self._constant(
+                names[lookup.name] if lookup.name in names else getattr(builtins, lookup.name)
+            )
+        except (ValueError, AttributeError):
+            raise CompileError(f"the name '{lookup.name}' is not defined") from None
+
+    def _build_tuple(self, *items: Value) -> Value:
+        return Tuple(items)
+
+    def _build_list(self, *items: Value) -> Value:
+        return sequences.make_list(self.e, *items)
+
+    def _function(self, code: CodeType, cells: Tuple = Tuple(())) -> Value:  # noqa: B008
+        return Tagged(cells.items, "function", (code, self._host))
+
+    def _yield(self, items: List, value: Value) -> Value:
+        sequences.append(self.e, items, value)
+        return NONE
+
+    def _generator(self, items: List, _: Value) -> Value:
+        return Tagged((items,), "generator")
+
+    def _getattr(self, name: str, value: Value) -> Value:
+        return calls.attribute(self.e, value, name)
+
+    def _setattr(self, name: str, owner: Value, value: Value) -> None:
+        objects.set_attribute(self.e, owner, name, value)
+
+    def _call(self, form: tuple[tuple[str, ...], bool], callee: Value, *values: Value) -> Value:
+        keywords, is_starred = form
+        arguments = list(values[: len(values) - len(keywords)])
+        if is_starred:
+            if not isinstance(rest := arguments.pop(), Tuple):
+                raise NeedsPython(f"* before {describe(rest)} is not compiled")
+            arguments += rest.items
+        if callee == Static(super):
+            owner, instance = arguments or (
+                self._constant(self._cells["__class__"].cell_contents),
+                self._arguments[0],
+            )
+            return Tagged((instance,), "super", owner.value)  # type: ignore[attr-defined]
+        options = dict(zip(keywords, values[len(values) - len(keywords) :], strict=True))
+        return calls.call(self.e, given(self.e, callee), arguments, options)
+
+    def _raise(self, error: Any) -> None:
+        error = calls.call(self.e, error, [], {}) if isinstance(error, Static) else error
+        if getattr(error, "tag", None) != "exception":
+            raise CompileError(f"it raises {describe(error)}")
+        kind, text = error.detail
+        if kind.__module__.partition(".")[0] not in ("builtins", "numpy", "linbandit"):
+            raise NeedsPython("raising an exception class of your own is not compiled")
+        raise self.e.fail(kind, text or kind.__name__)
+
+    def _getiter(self, sequence: Value) -> Value:
+        if isinstance(sequence, Static) and isinstance(sequence.value, range):
+            ends = sequence.value.start, sequence.value.stop, sequence.value.step
+            sequence = sequences.make_range(self.e, *map(constant, ends))
+        return Tagged(
+            (sequence, ZERO if _has_tuple(sequence) else Number(INTEGER, I64(0))), "iterator"
+        )
+
+    def _more(self, iterator: Tagged) -> Value:
+        turns = sequences.length(self.e, iterator.items[0]).constant
+        if _has_tuple(iterator.items[0]) and turns is not None and turns <= MOST_UNROLLED:
+            raise Unroll(turns)
+        return self._turn(iterator)
+
+    def _turn(self, iterator: Tagged) -> Value:
+        sequence, position = iterator.items
+        count = sequences.length(self.e, sequence)
+        return constant(False) if count.high <= 0 else compare(self.e, np.less, position, count)
+
+    def _item(self, iterator: Tagged) -> Value:
+        return sequences.item(self.e, *iterator.items)
+
+    def _advance(self, iterator: Tagged) -> Value:
+        sequence, position = iterator.items
+        if position.constant is not None:
+            return replace(iterator, items=(sequence, constant(position.constant + 1)))
+        following = self.e.builder.add(
+            position.ir, self.e.spread(I64(1), position.width), flags=["nsw"]
+        )
+        return replace(iterator, items=(sequence, Number(INTEGER, following, position.width)))
+
+    def _unpack(self, count: int, sequence: Value) -> Value:
+        e, found = self.e, sequences.length(self.e, sequence)
+        if found.constant not in (None, count):
+            raise e.fail(
+                ValueError, f"{found.constant} values cannot be unpacked into {count} names"
+            )
+        arrays.require_equal(e, found, constant(count), "the number of values to unpack is wrong")
+        return Tuple(tuple(sequences.item(e, sequence, constant(i)) for i in range(count)))
+
+    def _member(self, position: Any, sequence: Value) -> Value:
+        return self._getitem(sequence, self._constant(position))
+
+    def _getitem(self, sequence: Any, index: Any) -> Value:
+        e, is_slice = self.e, isinstance(index, Tagged) and index.tag == "slice"
+        if isinstance(sequence, Array) and not sequence.key:
+            if isinstance(index, Array | List):
+                return self._by_array(steps.take, sequence, index)
+            view = arrays.view(e, sequence, index)
+            return view if view.ndim else memory.load(e, view)
+        if isinstance(sequence, Static) and (key := _known(index)) is not _UNKNOWN:
+            try:
+                return self._constant(sequence.value[key])
+            except (LookupError, TypeError) as error:
+                raise CompileError(f"{type(error).__name__}: {error}") from None
+        if isinstance(sequence, Tuple) and is_slice and _known(Tuple(index.items)) is not _UNKNOWN:
+            return Tuple(sequence.items[slice(*map(_known, index.items))])
+        if isinstance(sequence, Array | List) and is_slice:
+            return sequences.to_list(e, arrays.view(e, sequences.as_array(e, sequence), index))
+        if is_slice or isinstance(sequence, Static) or getattr(sequence, "count", 0) is None:
+            raise NeedsPython(f"this way of indexing {describe(sequence)} is not compiled")
+        return sequences.item(e, sequence, arrays.position(e, index, sequences.length(e, sequence)))
+
+    def _setitem(self, sequence: Any, index: Any, value: Value) -> None:
+        e = self.e
+        if not isinstance(sequence, Array | List):
+            raise NeedsPython(f"assigning an item of {describe(sequence)} is not compiled")
+        array = sequences.as_array(e, sequence)
+        memory.require_writable(array)
+        if array.key and not (isinstance(index, Number) and isinstance(value, Number)):
+            raise NeedsPython("assigning anything but one number to a list is not compiled")
+        if isinstance(index, Array | List):
+            self._by_array(steps.put, array, index, value)
+        else:
+            arrays.assign(e, arrays.view(e, array, index), sequences.as_array(e, value))
+
+    def _by_array(self, function: Any, array: Array, index: Value, *value: Value) -> Value:
+        places = numpy_calls.array_of(self.e, index)
+        if places.ndim != 1:
+            raise NeedsPython("an index with several axes is not compiled: use np.where")
+        return self.e.build.call(self.e, Static(function), [array, places, *value], {})
+
+    def _unary(self, op: Any, value: Value) -> Value:
+        if op is operator.not_:
+            test = truth(self.e, value)
+            return (
+                truth_value(self.e.builder.not_(test.ir))
+                if test.constant is None
+                else constant(not test.constant)
+            )
+        return arrays.broadcast(
+            self.e, lambda e, x: apply(e, OPERATORS[op], x), given(self.e, value)
+        )
+
+    def _binary(self, op: Any, a: Any, b: Any) -> Value:
+        e = self.e
+        if op in (operator.is_, operator.is_not):
+            same = self._is(a, b)
+            return same if op is operator.is_ else self._unary(operator.not_, same)
+        if op in (operator.eq, operator.ne) and (isinstance(a, Maybe) or isinstance(b, Maybe)):
+            raise NeedsPython("== on what may be None is not compiled: test `is None` first")
+        a, b = given(e, a), given(e, b)
+        are_numeric = all(isinstance(each, Number | Array | List) for each in (a, b))
+        if not are_numeric and (folded := self._on_objects(op, a, b)):
+            return folded
+        if op is operator.contains:
+            return e.build.call(e, Static(steps.contains), [a, b], {})
+        if op is operator.matmul:
+            return numpy_calls.matmul(e, a, b)
+        if not any(isinstance(x, Array) and not x.key for x in (a, b)) and not (
+            isinstance(a, Number) and isinstance(b, Number)
+        ):
+            return self._on_lists(op, a, b)
+        operands = (sequences.as_array(e, x) for x in (a, b))
+        return arrays.broadcast(e, lambda e, x, y: apply(e, OPERATORS[op], x, y), *operands)
+
+    def _is(self, a: Value, b: Value) -> Number:
+        a, b = (b, a) if a == NONE else (a, b)
+        if b == NONE:
+            return self._unary(operator.not_, present(a, NONE))  # type: ignore[return-value]
+        if not (isinstance(a, Static) and isinstance(b, Static)):
+            raise NeedsPython("`is` is compiled only beside None")
+        return constant(a.value is b.value)
+
+    def _on_objects(self, op: Any, a: Any, b: Any) -> Value | None:
+        x, y = _known(a), _known(b)
+        if x is not _UNKNOWN and y is not _UNKNOWN:
+            try:
+                return self._constant(op(x, y))
+            except (TypeError, ArithmeticError) as error:
+                raise CompileError(str(error)) from None
+        is_text = [
+            getattr(each, "tag", None) == TEXT.tag or isinstance(known, str)
+            for each, known in ((a, x), (b, y))
+        ]
+        if op is operator.add and all(is_text):
+            texts = (
+                k if isinstance(k, str) else each.detail or "…" for each, k in ((a, x), (b, y))
+            )
+            return replace(TEXT, detail="".join(texts))
+        if op is operator.add and isinstance(a, Tuple) and isinstance(b, Tuple):
+            return Tuple(a.items + b.items)
+        if op in (operator.eq, operator.ne) and NONE in (a, b) and not isinstance(a, Array):
+            return constant(op is operator.ne)
+        if any(type(known) is int and abs(known) >= 2**63 for known in (x, y)):
+            raise NeedsPython("an integer beyond 64 bits is not compiled")
+        if op is not operator.contains and (isinstance(a, Static) or isinstance(b, Static)):
+            raise CompileError(
+                f"the operator {op.__name__} does not take {describe(a)} and {describe(b)}"
+            )
+        return None
+
+    def _on_lists(self, op: Any, a: Any, b: Any) -> Value:
+        a, b = (b, a) if op is operator.mul and isinstance(a, Number) else (a, b)
+        if isinstance(a, List | Array):
+            if op is operator.mul and isinstance(b, Number):
+                return sequences.to_list(self.e, a, repeats=integer(self.e, b, "repeating a list"))
+            if op is operator.add and isinstance(b, List | Array):
+                return sequences.to_list(self.e, a, b)
+        raise NeedsPython(
+            f"the operator {op.__name__} on {describe(a)} and {describe(b)} is not compiled"
+        )
+
+    def _inplace(self, op: Any, a: Value, b: Value) -> Value:
+        if isinstance(a, Array) and not a.key and op in OPERATORS:
+            source = sequences.as_array(self.e, b)
+            arrays.assign(self.e, a, source, lambda e, x, y: apply(e, OPERATORS[op], x, y))
+            return a
+        if isinstance(a, Array | List | Part):
+            raise NeedsPython(f"this operator, in place on {describe(a)}, is not compiled")
+        return self._binary(op, a, b)
+
+
+_UNKNOWN = object()
+
+
+def _known(value: Value) -> Any:
+    """The Python object, if it is known while compiling."""
+    if isinstance(value, Tuple):
+        items = tuple(map(_known, value.items))
+        return _UNKNOWN if any(each is _UNKNOWN for each in items) else items
+    if isinstance(value, Number) and value.constant is not None:
+        return value.constant
+    return value.value if isinstance(value, Static) else _UNKNOWN
+
+
+def _has_tuple(sequence: Value) -> bool:
+    is_wrapper = isinstance(sequence, Tagged) and sequence.tag != "range"
+    return any(map(_has_tuple, sequence.items)) if is_wrapper else isinstance(sequence, Tuple)  # type: ignore[attr-defined]
