@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 @experiment(
     replications=8,
-    seconds=20,
+    seconds=15,
     printed=PRINTED,
     chosen={"long_run_means": EVEN_MEANS, "decades": 8},
     quick={"decades": 6},

@@ -27,7 +27,7 @@ def entries_needed(x: np.ndarray) -> int:
     return sum(abs(increment(a + b, x) - increment(a - b, x)) > 1e-9 for a, b in pairs)
 
 
-@experiment(seconds=0.1, chosen={"dimensions": (4, 8, 16)})
+@experiment(seconds=0.02, chosen={"dimensions": (4, 8, 16)})
 def entry_counts(shard: Shard) -> pd.DataFrame:
     rows = [(d, entries_needed(np.ones(d))) for d in shard.settings["dimensions"]]
     return pd.DataFrame(rows, columns=["d", "entries"])

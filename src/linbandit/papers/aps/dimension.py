@@ -36,7 +36,7 @@ TOLERANCE = 0.25
 
 @experiment(
     replications=16,
-    seconds=3,
+    seconds=0.8,
     # λ = R² makes the radius's two terms scale alike, so that its d-free term does not dominate.
     chosen=DIMENSIONS | {"noise": 0.1, "delta": 0.01, "ridge": 0.01, "horizon": 5_000},
 )
@@ -83,7 +83,7 @@ def check_ball(runs: pd.DataFrame) -> tuple[Evidence, Evidence]:
 
 @experiment(
     replications=32,
-    seconds=1,
+    seconds=0.3,
     chosen=DIMENSIONS | {"noise": 1.0, "delta": 0.01, "gap": 1.0, "horizon": 100_000},
 )
 def basis_runs(shard: Shard) -> pd.DataFrame:

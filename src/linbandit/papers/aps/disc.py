@@ -74,7 +74,7 @@ def switching(shard: Shard) -> dict[str, lb.OFUL]:
 
 @experiment(
     replications=64,
-    seconds=2,
+    seconds=0.8,
     printed=PRINTED,
     chosen=UNIT | LONG | {"growths": (0.01, 0.1, 0.5, 2.0)},
 )

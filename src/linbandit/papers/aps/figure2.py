@@ -30,7 +30,7 @@ TITLES = {
 
 @experiment(
     replications=128,
-    seconds=1.5,
+    seconds=0.6,
     printed=disc.PRINTED | disc.PLOTTED,
     chosen=disc.UNIT,
     fitted=disc.FITTED_SCALE | disc.FITTED_WEIGHTS | {"growth": 1.0},

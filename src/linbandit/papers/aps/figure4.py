@@ -89,7 +89,7 @@ def spend(
 
 @experiment(
     replications=64,
-    seconds=0.5,
+    seconds=0.3,
     printed=disc.PRINTED,
     chosen=disc.UNIT
     | {"budget_growths": (0.2, 0.4, 0.6, 0.8, 1.0, 1.25), "solves": 16, "budget_horizon": 30_000},
@@ -118,7 +118,7 @@ def check_fall(runs: pd.DataFrame) -> tuple[Evidence, Evidence]:
 
 @experiment(
     replications=96,
-    seconds=3,
+    seconds=1.7,
     printed={"bar_growths": (0.0, 0.2, 0.4, 0.6, 0.8, 1.0)},
     inferred=disc.PRINTED,
     chosen=disc.UNIT

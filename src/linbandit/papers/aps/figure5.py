@@ -72,7 +72,7 @@ def both_bounds(delta: float, scale: float = 1.0) -> dict[str, lb.Policy]:
 
 @experiment(
     replications=32,
-    seconds=3,
+    seconds=1.6,
     printed=PRINTED,
     chosen={"means": EVEN_MEANS, "long_horizon": 10**6},
     quick={"long_horizon": 10**5},
@@ -105,7 +105,7 @@ def check_improvement(runs: pd.DataFrame) -> tuple[Evidence, Evidence]:
 
 @experiment(
     replications=512,
-    seconds=0.6,
+    seconds=0.4,
     printed=PRINTED | {"horizon": 9_500},
     chosen={"means": EVEN_MEANS},
     fitted={"fitted_means": FITTED_MEANS},

@@ -45,7 +45,7 @@ class Intervals(lb.Probe):
 
 @experiment(
     replications=4_000,
-    seconds=1,
+    seconds=0.7,
     chosen={"interval_arms": 20, "best_mean": 0.1, "interval_delta": 0.045, "horizon": 4_000},
 )
 def interval_runs(shard: Shard) -> pd.DataFrame:
@@ -71,7 +71,7 @@ def sum_limit(formula: str, pulls: int, t: int, delta: float) -> float:
     return pulls * width(pulls=pulls, arms=1, delta=delta, formula=formula, t=t)
 
 
-@experiment(seconds=0.2, chosen={"observations": 2_000, "delta": 0.05})
+@experiment(seconds=0.05, chosen={"observations": 2_000, "delta": 0.05})
 def walk_limits(shard: Shard) -> pd.DataFrame:
     steps, delta = shard.settings["observations"], shard.settings["delta"]
     limits = {

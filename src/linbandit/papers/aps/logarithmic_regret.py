@@ -34,7 +34,7 @@ DECADES = 2  # the last ones, over which the slope is taken
 
 
 @experiment(
-    replications=160, seconds=4, chosen={"tuned_horizons": (10**2, 10**3, 10**4, 10**5, 10**6)}
+    replications=160, seconds=2.6, chosen={"tuned_horizons": (10**2, 10**3, 10**4, 10**5, 10**6)}
 )
 def tuned_runs(shard: Shard) -> pd.DataFrame:
     horizons, arms = shard.settings["tuned_horizons"], lb.GaussianArms(means=MEANS, noise=1)

@@ -17,7 +17,7 @@ DIRECTIONS = ((0.1, 0.0), (0.3, -0.2), (-0.5, 0.5), (1.0, 2.0))
 MIXED, CONSTANTS = ((1.0, 0.0), (0.6, 0.8), (0.6, 0.8)), (2.0, 0.5, 0.1)  # actions; λ, R and δ
 
 
-@experiment(seconds=0.5)
+@experiment(seconds=0.1)
 def noise_tree(shard: Shard) -> pd.DataFrame:
     """A row for each path and round. The action depends on the sign of the sum so far."""
     level, tables = [(lb.Ridge(2), np.zeros(2))], []

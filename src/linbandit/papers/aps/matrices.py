@@ -44,7 +44,7 @@ def follow(actions: np.ndarray, ridge: float) -> Iterator[dict[str, float]]:
         before.append(design)
 
 
-@experiment(seconds=0.4, chosen=GRID | {"observations": 12})
+@experiment(seconds=0.15, chosen=GRID | {"observations": 12})
 def designs(shard: Shard) -> pd.DataFrame:
     rng, tables = np.random.default_rng(shard.seed), []
     rounds = shard.settings["observations"]
@@ -111,7 +111,7 @@ def check_lemma12(table: pd.DataFrame) -> tuple[Evidence, Evidence]:
     return at_most(stretch, growth, rank_one), at_most(stretch, np.sqrt(growth), rank_one)
 
 
-@experiment(seconds=0.1, chosen={"dimensions": (2, 3, 8), "pairs": 500})
+@experiment(seconds=0.01, chosen={"dimensions": (2, 3, 8), "pairs": 500})
 def perturbations(shard: Shard) -> pd.DataFrame:
     """Each eigenvalue's distance from the middle of its interval, and the interval's half-width."""
     rng, tables = np.random.default_rng(shard.seed), []

@@ -22,7 +22,7 @@ CREDIT = (
 )
 
 
-@experiment(replications=64, seconds=0.7, printed=disc.PRINTED, chosen=disc.UNIT | disc.LONG)
+@experiment(replications=64, seconds=0.3, printed=disc.PRINTED, chosen=disc.UNIT | disc.LONG)
 def mixture_runs(shard: Shard) -> pd.DataFrame:
     policies = {
         "mixture": lb.OFUL(radius="mixture", **disc.stated(shard)),

@@ -23,7 +23,7 @@ SHOWN = 8
 
 @experiment(
     replications=16,
-    seconds=4,
+    seconds=2,
     printed=disc.PRINTED | disc.PLOTTED,
     chosen=GRID,
     fitted=disc.FITTED_SCALE,

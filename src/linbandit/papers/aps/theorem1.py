@@ -40,7 +40,7 @@ def both_radii(delta: float) -> dict[str, lb.OFUL]:
 
 
 @experiment(
-    replications=4_000, seconds=1, chosen=THREE_ACTIONS | {"delta": 0.05, "large_delta": 0.5}
+    replications=4_000, seconds=0.3, chosen=THREE_ACTIONS | {"delta": 0.05, "large_delta": 0.5}
 )
 def adaptive_runs(shard: Shard) -> pd.DataFrame:
     policies = both_radii(shard.settings["delta"])
@@ -58,7 +58,7 @@ def check_adaptive(runs: pd.DataFrame) -> tuple[Evidence, Evidence]:
 
 @experiment(
     replications=8_000,
-    seconds=0.5,
+    seconds=0.2,
     chosen={"actions": ((1.0,),), "observations": 2_000, "delta": 0.05},
 )
 def walk_runs(shard: Shard) -> pd.DataFrame:

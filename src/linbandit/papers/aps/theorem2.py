@@ -58,7 +58,7 @@ CONTROLS = "The same radius without its term √λ·S, and with R halved. Each m
 
 
 @experiment(
-    replications=2_000, seconds=1.5, chosen=THREE_ACTIONS | {"deltas": (0.05, 0.1, 0.2, 0.35, 0.5)}
+    replications=2_000, seconds=0.7, chosen=THREE_ACTIONS | {"deltas": (0.05, 0.1, 0.2, 0.35, 0.5)}
 )
 def set_runs(shard: Shard) -> pd.DataFrame:
     def runs(case: tuple[float, float], formula: str, fault: str = "none") -> pd.DataFrame:

@@ -27,12 +27,12 @@ def with_greedy(**constants: Any) -> dict[str, lb.OFUL]:
     return {"OFUL": oful, "greedy": replace(oful, noise=0, norm_bound=0)}
 
 
-@experiment(replications=64, seconds=0.5)
+@experiment(replications=64, seconds=0.2)
 def ordinary_runs(shard: Shard) -> pd.DataFrame:
     return play(with_greedy, ORDINARY, shard)
 
 
-@experiment(replications=64, seconds=0.6)
+@experiment(replications=64, seconds=0.2)
 def rescaled_runs(shard: Shard) -> pd.DataFrame:
     return play(with_greedy, [*COUNTEREXAMPLES, *RESCALED], shard)
 

@@ -63,7 +63,7 @@ def variants(**constants: Any) -> dict[str, lb.OFUL]:
     }
 
 
-@experiment(replications=32, seconds=1)
+@experiment(replications=32, seconds=0.4)
 def switching_runs(shard: Shard) -> pd.DataFrame:
     always = play(lambda **constants: {"always": lb.OFUL(**constants)}, [TRAP], shard)
     runs = pd.concat([play(variants, SCENARIOS, shard), always], ignore_index=True)

@@ -28,7 +28,7 @@ SHORT = Scenario(
 repaired = partial(theorem5_corrected, same_best=True)
 
 
-@experiment(replications=64, seconds=1.5)
+@experiment(replications=64, seconds=0.7)
 def gap_runs(shard: Shard) -> pd.DataFrame:
     tables = []
     for each in [*TWO_ARMS, QUIET_DECOY, SHORT]:

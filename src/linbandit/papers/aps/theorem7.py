@@ -16,7 +16,7 @@ LARGEST_DELTA = 0.8  # on the grid, for which the printed count holds
 
 
 @experiment(
-    seconds=0.2,
+    seconds=0.03,
     chosen={
         "arm_counts": (2, 3, 10, 100),
         "deltas": (1e-4, 0.01, 0.1, 0.3, 0.5, 0.7, LARGEST_DELTA, 0.9, 0.99),
