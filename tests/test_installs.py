@@ -85,13 +85,14 @@ def files_in(package):
     return {path.relative_to(package) for path in paths if path.is_file()}
 
 
+@pytest.mark.skipif(os.name == "nt", reason="imitates a container's user, who has no account")
 def test_commands_need_no_home_and_no_unicode_console(tmp_path):
-    (tmp_path / "file").touch()
-    environment = {k: v for k, v in os.environ.items() if not re.match("XDG_|MPL|LINBANDIT", k)}
-    environment |= {"HOME": str(tmp_path / "file/home"), "PYTHONIOENCODING": "cp1252"}
+    settings = "HOME|USER|LOGNAME|XDG_|MPL|LINBANDIT"
+    environment = {k: v for k, v in os.environ.items() if not re.match(settings, k)}
     environment |= {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
-    here = {"cwd": tmp_path, "environment": environment}
-    command, paper = [sys.executable, "-m", "linbandit"], ["--papers", ROOT / "examples/paper"]
+    here = {"cwd": tmp_path, "environment": environment | {"PYTHONIOENCODING": "cp1252"}}
+    nobody = "import pwd; pwd.getpwuid = {}.__getitem__; import linbandit.__main__"
+    command, paper = [sys.executable, "-c", nobody], ["--papers", ROOT / "examples/paper"]
     run(*command, "reproduce", "out", *paper, "--cores=1", **here)
     assert "\\u03b4" in run(*command, "check", "*theorem7*", *paper, **here)
 

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import argparse
+import getpass
 import io
+import os
 import sys
 from collections.abc import Sequence
 from functools import partial
@@ -14,8 +16,7 @@ from linbandit.cli import papers
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a Windows code page has no θ
-        sys.stdout.reconfigure(errors="backslashreplace")
+    _suit_the_machine()
     arguments = _parser().parse_args(argv)
     try:
         return arguments.command(arguments)
@@ -24,6 +25,18 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 2
     except KeyboardInterrupt:
         return 130
+
+
+def _suit_the_machine() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a Windows code page has no θ
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        getpass.getuser(), Path.home()
+    except (KeyError, OSError, RuntimeError):
+        # A container's user may have no account. Snakemake copes with any name and with a home
+        # that it cannot use, but not with none.
+        os.environ.setdefault("USER", "nobody")
+        os.environ.setdefault("HOME", os.devnull)
 
 
 def _audit(arguments: argparse.Namespace) -> int:
