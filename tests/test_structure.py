@@ -15,6 +15,8 @@ NOISE = "noise noise_law='gaussian'"
 PUBLIC = {
     "simulate": "policies environment * horizon replications=1 seed=0 checkpoints=None "
     "threads=None probe=None debug=False compiled=True",
+    "sweep": "setup grid * horizon replications=1 seed=0 cache=None checkpoints=None "
+    "threads=None probe=None compiled=True",
     "Agent": "policy * dimension arms=None seed=0",
     "audit": "subject * delta=None noise=None ridge=None norm_bound=None horizon=None "
     "replications=None seed=0 out=None",

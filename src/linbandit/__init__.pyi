@@ -4,6 +4,7 @@ from .core.environment import Environment as Environment
 from .core.policy import Policy as Policy
 from .core.probe import Probe as Probe
 from .engine.simulation import simulate as simulate
+from .engine.sweeps import sweep as sweep
 from .environments.arms import BernoulliArms as BernoulliArms
 from .environments.arms import GaussianArms as GaussianArms
 from .environments.changing import RandomActions as RandomActions

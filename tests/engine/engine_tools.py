@@ -10,7 +10,7 @@ import pandas as pd
 from engine_cases import ENVIRONMENTS, POLICIES
 
 import linbandit as lb
-from linbandit.engine import driver
+from linbandit.engine import series
 from linbandit.engine.plain import PlainBatch
 from linbandit.jit import CompiledBatch, Layout, compile_kernel
 from linbandit.probes.trace import Trace
@@ -56,8 +56,8 @@ def batch_of(component, count, *, debug=False, **state):
     if debug:
         batch = PlainBatch(component, count)
     else:
-        kernel = compile_kernel(layout, driver.WIDTH, fixed_sizes=False)
-        assert kernel.width == driver.WIDTH
+        kernel = compile_kernel(layout, series.WIDTH, fixed_sizes=False)
+        assert kernel.width == series.WIDTH
         batch = CompiledBatch(layout, count, kernel)
     for name, values in state.items():
         batch.write(component, name, values)

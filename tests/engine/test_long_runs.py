@@ -17,10 +17,10 @@ termios = pytest.importorskip("termios")
 ENDLESS = """
 import signal, threading, time
 from engine_tools import trace
-from linbandit.engine import driver
+from linbandit.engine.progress import Progress
 
 signal.signal(signal.SIGINT, signal.default_int_handler)  # background jobs start by ignoring it
-advance = driver._Clock.advance
+advance = Progress.advance
 
 def announce(clock, rounds):
     advance(clock, rounds)
@@ -28,7 +28,7 @@ def announce(clock, rounds):
         announced.append(True)
         print("running", flush=True)
 
-driver._Clock.advance, began = announce, {{}}
+Progress.advance, began = announce, {{}}
 for threads in {threads}:
     announced = []
     try:

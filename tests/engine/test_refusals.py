@@ -8,7 +8,7 @@ import pytest
 from engine_cases import ENVIRONMENTS, POLICIES
 
 import linbandit as lb
-from linbandit.engine import driver
+from linbandit.engine import kernels
 
 NOT_NUMBERS = [math.nan, math.inf, -math.inf, 1e200, "1", [1.0], 1j, True]
 NOT_FLAGS = [1, "no", None]
@@ -48,7 +48,7 @@ EXAMPLES = {type(each).__name__: each for each in [*POLICIES.values(), *ENVIRONM
 
 @pytest.fixture(autouse=True)
 def nothing_compiles(monkeypatch):
-    monkeypatch.setattr(driver, "compile_kernel", lambda *_, **__: pytest.fail("it compiled"))
+    monkeypatch.setattr(kernels, "compile_kernel", lambda *_, **__: pytest.fail("it compiled"))
 
 
 def request(policies=POLICIES["determinant"], environment=ENVIRONMENTS["arms"], **options):
@@ -136,12 +136,6 @@ def test_a_probe_that_does_not_fit(probe, name):
 def test_bad_instances(environment, named):
     with pytest.raises(ValueError, match=named):
         request(environment=environment)
-
-
-def test_instances_of_different_shapes():
-    environment = lb.UnitBall(theta=lambda rng: np.ones(rng.integers(1, 9)), noise=1)
-    with pytest.raises(ValueError, match="theta must have one shape"):
-        request(environment=environment, replications=9, debug=True)
 
 
 def test_an_action_beyond_the_stated_bound():

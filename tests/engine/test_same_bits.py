@@ -16,7 +16,7 @@ from engine_tools import (
 )
 
 import linbandit as lb
-from linbandit.engine import driver
+from linbandit.engine import series
 
 HORIZON, COUNT = 60, 19  # two groups of lanes, and part of a third
 # The games in which lanes branch most: Jacobi and Newton steps, pivots, and refreshes.
@@ -42,7 +42,7 @@ def test_interpreted(game):
 def test_threads_and_batches(game, monkeypatch):
     expected = play(game)
     assert_same_bits(play(game, threads=2), expected)
-    monkeypatch.setattr(driver, "BATCH_BYTES", 1)
+    monkeypatch.setattr(series, "BATCH_BYTES", 1)
     assert_same_bits(play(game, threads=5), expected)
 
 
@@ -54,7 +54,7 @@ def test_shards_and_replication_counts(game):
 @pytest.mark.parametrize("chunk_seconds", [0, 1000])
 def test_chunks_checkpoints_and_horizons(game, chunk_seconds, monkeypatch):
     every_round = play(game)
-    monkeypatch.setattr(driver, "CHUNK_SECONDS", chunk_seconds)
+    monkeypatch.setattr(series, "CHUNK_SECONDS", chunk_seconds)
     sparse = trace(*game, 51, replications=COUNT, seed=3, checkpoints=[7])
     assert_same_bits(sparse, every_round[every_round.t.isin([7, 51])])
 
@@ -79,21 +79,21 @@ def test_one_replication_alone(game):
 @pytest.mark.parametrize(("game", "width"), list(zip(BRANCHING, [4, 2, 16], strict=True)))
 def test_lane_widths(game, width, monkeypatch):
     expected = play(game)
-    monkeypatch.setattr(driver, "WIDTH", width)
+    monkeypatch.setattr(series, "WIDTH", width)
     assert_same_bits(play(game), expected)
 
 
 @pytest.mark.parametrize("game", BRANCHING, ids="-".join)
 def test_kernels_for_fixed_sizes(game, monkeypatch):
     expected = play(game)
-    monkeypatch.setattr(driver, "FIXED_SIZES_ABOVE", 0)
+    monkeypatch.setattr(series, "LONG_RUN", 0)
     assert_same_bits(play(game), expected)
 
 
 def test_kernels_for_fixed_sizes_are_not_mixed_up(monkeypatch):
     games = [("uniform", lb.GaussianArms(means=range(arms), noise=1)) for arms in (2, 3)]
     expected = pd.concat(map(play, games))
-    monkeypatch.setattr(driver, "FIXED_SIZES_ABOVE", 0)
+    monkeypatch.setattr(series, "LONG_RUN", 0)
     assert_same_bits(pd.concat(map(play, games)), expected)
 
 

@@ -10,7 +10,7 @@ from engine_cases import BETAS, COMPILED, ENVIRONMENTS, POLICIES, THETA
 from engine_tools import assert_same_bits, by_replication, trace
 
 import linbandit as lb
-from linbandit.numerics.random import instance_generator
+from linbandit.numerics.seeds import instance_generator
 
 
 def run(policies=POLICIES["uniform"], **options):

@@ -10,7 +10,7 @@ import pytest
 from numba.extending import register_jitable
 
 import linbandit as lb
-from linbandit.engine import driver
+from linbandit.engine import kernels, series
 
 ARMS = lb.GaussianArms(means=[0.1, 0.5, 0.4], noise=0.3)
 VECTORS = lb.RandomActions(arms=4, theta=[0.6, -0.3], noise=0.1)
@@ -20,14 +20,14 @@ SCALE = 1.0
 @pytest.fixture
 def widths(monkeypatch):
     """The widths of the kernels that have run."""
-    seen, compile_kernel = [], driver.compile_kernel
+    seen, compile_kernel = [], kernels.compile_kernel
 
     def spy(*arguments, **options):
         kernel = compile_kernel(*arguments, **options)
         seen.append(kernel.width)
         return kernel
 
-    monkeypatch.setattr(driver, "compile_kernel", spy)
+    monkeypatch.setattr(kernels, "compile_kernel", spy)
     return seen
 
 
@@ -73,7 +73,7 @@ def test_where_and_if_and_numpy_run_on_lanes(widths):
     expected = regrets(WithWhere(), debug=True)
     assert len(set(expected)) == 3
     assert [regrets(kind()) for kind in (WithWhere, WithIf, WithNumPy)] == [expected] * 3
-    assert widths == [driver.WIDTH] * 3
+    assert widths == [series.WIDTH] * 3
 
 
 def test_a_policy_in_matrix_notation_matches_linucb():
@@ -135,7 +135,7 @@ def test_a_radius_function_runs_on_lanes_and_follows_its_globals(widths, monkeyp
     )
     monkeypatch.setitem(globals(), "SCALE", 0.0)
     assert regrets(lb.OFUL(radius=theorem_2), VECTORS) == regrets(lb.Greedy(), VECTORS, debug=True)
-    assert widths == [driver.WIDTH] * 2
+    assert widths == [series.WIDTH] * 2
 
 
 def test_a_radius_function_gets_the_coming_round_and_the_dimension():

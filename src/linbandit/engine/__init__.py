@@ -1,1 +1,1 @@
-"""The one loop, each replication's instance, threads, and `simulate`."""
+"""The one loop, each replication's instance, threads, `simulate` and `sweep`."""

@@ -2,7 +2,6 @@
 
 import copy
 import functools
-import random
 from collections.abc import Iterable, Iterator
 from enum import Enum
 from types import FunctionType, MethodType, ModuleType
@@ -13,11 +12,11 @@ import pandas as pd
 
 from linbandit.jit import Component
 from linbandit.numerics.random import Stream
+from linbandit.support.walk import GENERATORS
 
 Value = TypeVar("Value")
 Path = tuple[Any, ...]  # attribute names, indices and keys
 
-GENERATORS = (np.random.Generator, np.random.RandomState, np.random.BitGenerator, random.Random)
 _CONSTANTS = (type(None), int, float, complex, str, bytes, range, Enum, np.generic, frozenset)
 # A copy of a generator would repeat its draws in every replication.
 _KEPT = (*_CONSTANTS, type, FunctionType, ModuleType, functools.partial, *GENERATORS)

@@ -1,55 +1,159 @@
 """The one loop: a policy against an environment, for one replication."""
 
-import copy
-from typing import TypeVar
+from collections.abc import Sequence
+from typing import Any
 
-from linbandit.core.environment import Environment, Noise
-from linbandit.core.parameters import Configured
+import numpy as np
+
+from linbandit.core.environment import Environment, Noise, draws_rewards
 from linbandit.core.policy import Policy
 from linbandit.core.probe import Probe
-from linbandit.core.problem import Problem
-from linbandit.jit import Component, any_lane, where
-from linbandit.numerics.random import TIE, Purpose, Stream
+from linbandit.core.problem import Kind, Problem
+from linbandit.jit import Component, Lane, any_lane, compiled_as, step, where
+from linbandit.numerics.random import TIE
 
-Started = TypeVar("Started", bound=Configured)
+# Compiled code raises fixed texts. Each begins with the step at fault, whose place `Series` adds.
+BAD_ROWS = (
+    "offer() must return from one row to as many as start() put in self.actions, and of the same "
+    "length; make self.actions as large as the largest offer"
+)
+BAD_ARM = "select() must return the index of a row of actions"
+NOT_WHOLE = "select() must return a whole number, the index of a row of actions"
+MEAN_DRAWS = (
+    "mean() must not draw random numbers, nor may best_mean(), since regret comes from them; draw "
+    "in offer(), or define reward(self, actions, arm)"
+)
 
 
 class Game(Component):
-    def __init__(self, policy: Policy, environment: Environment, probe: Probe) -> None:
-        self.policy, self.environment, self.probe = policy, environment, probe
+    def __init__(
+        self, policy: Policy, environment: Environment, probes: Sequence[Probe], problem: Problem
+    ) -> None:
+        self.policy, self.environment, self.probe = policy, environment, _joined(probes)
         self.noise = Noise(environment)
+        self.arms, self.dimension = problem.arms, problem.dimension
+        self.show = _writable if problem.kind is Kind.BALL else read_only
+        self.pay = _own_reward if draws_rewards(type(environment)) else _noisy_mean
         self.regret = self.inferior_pulls = 0.0
 
     def run(self, first: int, last: int) -> None:
         policy, environment = self.policy, self.environment
         for t in range(first, last + 1):
-            actions = environment.offer(t)
+            offered = environment.offer(t)
+            _check_offer(offered, self.arms, self.dimension)
+            actions = self.show(offered)
             policy.random.begin_round(t)
-            arm = int(policy.select(t, actions))
-            if any_lane((arm < 0) | (arm >= len(actions))):
-                raise IndexError("select() must return the index of a row of actions")
-            mean, best = environment.mean(actions, arm), environment.best_mean(actions)
-            reward = self.noise.added_to(mean)
+            arm = checked_index(policy.select(t, actions), len(actions))
+            mean, best = _means(environment, t, offered, arm)
+            reward = self.pay(environment, self.noise, offered, arm, mean)
             self.probe.observe(t, policy, environment, actions, arm, reward)
             policy.update(actions, arm, reward)
             self.regret += max(best - mean, 0.0)
             self.inferior_pulls += where(best - mean > TIE * abs(best), 1.0, 0.0)
 
 
-def started(original: Started, purpose: Purpose | None, *arguments: object) -> Started:
-    """A copy with its state set up, so that the user's own object never changes."""
-    fresh = copy.copy(original)
-    if purpose is not None:
-        vars(fresh)["random"] = Stream(purpose)
-    fresh.start(*arguments)  # type: ignore[attr-defined]
-    return fresh
+class _Both(Component):
+    def __init__(self, first: Any, second: Any) -> None:
+        self.first, self.second = first, second
+
+    def observe(
+        self, t: int, policy: Any, environment: Any, actions: Lane, arm: Lane, reward: Lane
+    ) -> None:
+        self.first.observe(t, policy, environment, actions, arm, reward)
+        self.second.observe(t, policy, environment, actions, arm, reward)
 
 
-def started_policy(policy: Policy, problem: Problem) -> Policy:
-    name = type(policy).__name__
-    if type(policy).select is Policy.select:
-        raise TypeError(f"{name} must define select(self, t, actions)")
-    if problem.kind not in policy.plays:
-        fitting = " or ".join(sorted(kind.value for kind in policy.plays))
-        raise TypeError(f"{name} does not fit {problem.kind.value}: it plays {fitting}")
-    return started(policy, Purpose.POLICY, problem)
+def _joined(probes: Sequence[Probe]) -> Any:
+    if len(probes) > 1:
+        return _Both(probes[0], _joined(probes[1:]))
+    return probes[0] if probes else Probe()
+
+
+@step
+def _writable(actions: Lane) -> Lane:
+    return actions
+
+
+@step
+@compiled_as(_writable)
+def read_only(actions: Lane) -> Lane:
+    view = np.asarray(actions).view()
+    view.setflags(write=False)
+    return view
+
+
+def _check_lengths(actions: Lane, arms: int, dimension: int) -> None:
+    if len(actions) < 1 or len(actions) > arms or len(actions[0]) != dimension:
+        raise ValueError(BAD_ROWS)
+
+
+@step
+@compiled_as(_check_lengths)
+def _check_offer(actions: Lane, arms: int, dimension: int) -> None:
+    shape = actions.shape if type(actions) is np.ndarray else np.shape(actions)
+    if len(shape) != 2 or not 0 < shape[0] <= arms or shape[1] != dimension:
+        raise ValueError(f"{BAD_ROWS} (the shape is {shape}, and was {(arms, dimension)})")
+
+
+def _index_on_lanes(choice: Lane, rows: int) -> Lane:
+    if any_lane(choice != choice):
+        raise TypeError(NOT_WHOLE)
+    if any_lane((choice < 0) | (choice >= rows)):
+        raise IndexError(BAD_ARM)
+    arm = int(choice)
+    if any_lane(arm != choice):
+        raise TypeError(NOT_WHOLE)
+    return arm
+
+
+@step
+@compiled_as(_index_on_lanes)
+def checked_index(choice: Any, rows: int) -> Lane:
+    if not isinstance(choice, (int, np.integer)):
+        number = np.asarray(choice)
+        if number.ndim or number.dtype.kind not in "biuf" or number % 1 != 0:
+            raise TypeError(f"{NOT_WHOLE}, not {choice!r}")
+    if not 0 <= choice < rows:
+        raise IndexError(f"{BAD_ARM}, from 0 to {rows - 1}, not {choice}")
+    return int(choice)
+
+
+def _pure_means(environment: Any, t: int, actions: Lane, arm: Lane) -> tuple[Lane, Lane]:
+    return environment.mean(actions, arm), environment.best_mean(actions)
+
+
+@step
+@compiled_as(_pure_means)
+def _means(environment: Any, t: int, actions: Lane, arm: Lane) -> tuple[Lane, Lane]:
+    before = environment.random.position()
+    means = environment.mean(actions, arm), environment.best_mean(actions)
+    # Draws from other generators show only in the values, so now and then it is asked twice.
+    again = means if t & (t - 1) else _pure_means(environment, t, actions, arm)
+    is_steady = again is means or np.array_equal(again, means, equal_nan=True)
+    if not is_steady or environment.random.position() != before:
+        raise TypeError(MEAN_DRAWS)
+    return means
+
+
+@step
+def _noisy_mean(environment: Any, noise: Noise, actions: Lane, arm: Lane, mean: Lane) -> Lane:
+    return noise.added_to(mean)
+
+
+@step
+def _own_reward(environment: Any, noise: Noise, actions: Lane, arm: Lane, mean: Lane) -> Lane:
+    """From the noise's stream, so that later offers are the same however much it draws."""
+    environment.random.exchange(noise.random)
+    reward = environment.reward(actions, arm)
+    environment.random.exchange(noise.random)
+    return _as_float(reward)
+
+
+def _times_one(number: Lane) -> Lane:
+    return number * 1.0
+
+
+@step
+@compiled_as(_times_one)
+def _as_float(number: Lane) -> Lane:
+    return np.float64(float(number))

@@ -12,7 +12,7 @@ class Block:
 
     def __init__(self, state: tuple[np.uint64, ...], least: int, previous: "Block | None") -> None:
         self._first, self.used = np.array(state, dtype=np.uint64), 0
-        self.size = max(least, min(4 * previous.size, MOST_SIZE) if previous else FIRST_SIZE)
+        self.size: int = max(least, min(4 * previous.size, MOST_SIZE) if previous else FIRST_SIZE)
         self.bits = self._generator().random_raw(self.size)
         self.uniforms = (self.bits >> np.uint64(12)).view(np.int64) * 2.0**-52
         self._normals: list[np.ndarray | None] = [None, None]

@@ -44,12 +44,6 @@ class Purpose(IntEnum):
     CONTEXTS = 1
     NOISE = 2
     POLICY = 3
-    OTHER = 4  # np.random, `random`, and generators of the user's own
-
-
-def instance_generator(seed: int, replication: int) -> np.random.Generator:
-    sequence = np.random.SeedSequence(seed, spawn_key=(Purpose.INSTANCE, replication))
-    return np.random.default_rng(sequence)
 
 
 def _seed_words(seed: int, key: tuple[int, ...], replications: range) -> np.ndarray:
@@ -98,6 +92,11 @@ class Stream(Component):
 
     def __init__(self, purpose: Purpose) -> None:
         self._purpose = purpose.name
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget the seed and all draws."""
+        vars(self).pop("_origin", None), vars(self).pop("_block", None)
         self.a = self.b = self.c = self.key = self.round = np.uint64(0)
         self.counter = _ONE
         self.spare = math.nan
@@ -123,6 +122,10 @@ class Stream(Component):
     def is_untouched(self) -> bool:
         """Whether nothing has been drawn since `restart`."""
         return self._origin is not None
+
+    def position(self) -> tuple[object, ...]:
+        """In plain Python, something that every draw changes."""
+        return self._block and self._block.used, self.spare
 
     def settle(self) -> None:
         """Bring the attributes up to date with the draws that plain Python has made."""
@@ -216,6 +219,19 @@ class Stream(Component):
         out[:] = normals[position : position + len(out)]
         if len(out) % 2:
             self.spare = normals[position + len(out)]
+
+    def _exchange(self, other: "Stream") -> None:
+        self.a, other.a = other.a, self.a
+        self.b, other.b = other.b, self.b
+        self.c, other.c = other.c, self.c
+        self.key, other.key = other.key, self.key
+        self.counter, other.counter = other.counter, self.counter
+        self.spare, other.spare = other.spare, self.spare
+
+    @compiled_as(_exchange)
+    def exchange(self, other: "Stream") -> None:
+        """Go on with the other's draws, and let it go on with these."""
+        self.__dict__, other.__dict__ = other.__dict__, self.__dict__
 
     def _begin_round(self, t: int) -> None:
         self.round = np.uint64(t)

@@ -178,7 +178,7 @@ class Walk:
             return
         yield from (kind.__qualname__, self.lookups.attribute(kind, "__bases__"))
         members = vars(kind)
-        names, values = map(self.lookups.contents, (members.keys(), members.values()))
+        names, values = self.lookups.contents(members), self.lookups.contents(members.values())
         for name, member in zip(names, values, strict=True):
             is_code = isinstance(member, FunctionType | classmethod | staticmethod | property)
             if name.startswith(("__annotate", "__repr__", "_abc_", "_value2member")):

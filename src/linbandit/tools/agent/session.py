@@ -6,7 +6,7 @@ import numpy as np
 
 from linbandit.core.policy import Policy, declaration_of
 from linbandit.core.problem import Problem
-from linbandit.engine.game import started_policy
+from linbandit.engine.starting import started_policy
 from linbandit.jit import CompiledBatch, Component, Lane, Layout, compile_kernel, step
 from linbandit.numerics.vectors import copy_where
 

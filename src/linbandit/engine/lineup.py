@@ -1,0 +1,84 @@
+"""One policy's game in each replication, as plain objects or as a compiled batch's state."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from linbandit.core.environment import Environment
+from linbandit.core.policy import Policy
+from linbandit.core.probe import Probe
+from linbandit.core.problem import PerInstance
+from linbandit.engine.copies import components, duplicate
+from linbandit.engine.game import Game
+from linbandit.engine.gathering import gather
+from linbandit.engine.instances import Instances
+from linbandit.engine.sources import have_same_state
+from linbandit.engine.starting import POLICY, ROUNDS, check_fit, started
+from linbandit.jit import Batch, Layout
+from linbandit.numerics.random import Purpose, Stream
+
+
+class Lineup:
+    """`game` and `probes` are replication 0's. The sources must be borrowed throughout."""
+
+    def __init__(self, policy: Policy, instances: Instances, probes: Sequence[Probe]) -> None:
+        check_fit(policy, instances.problem)
+        self._policy, self._probes = policy, probes
+        self.instances, self.sources = instances, instances.sources
+        self.game, self.probes, has_drawn = self._start(0, instances.template)
+        self._varies = self.sources.have_drawn() or has_drawn
+
+    def _start(self, replication: int, environment: Environment) -> tuple[Game, list[Probe], bool]:
+        sources, problem = self.sources, self.instances.problem
+        sources.tie(replication, POLICY)
+        policy, has_drawn = started(self._policy, Purpose.POLICY, sources, replication, problem)
+        probes = [duplicate(probe, keep=sources.generators) for probe in self._probes]
+        for probe in probes:
+            probe.start(problem, policy)
+        game = Game(policy, environment, probes, problem)
+        for parameter in _per_instance(game):
+            parameter.value = parameter.of(environment)
+        return game, probes, has_drawn
+
+    def _game(self, replication: int) -> Game:
+        return self._start(replication, self.instances.of(replication))[0]
+
+    def plain(self, replication: int) -> Game:
+        """A game of its own, with every source of randomness ready for its first round."""
+        fixed, game = self._made_with_a_fixed_seed, self._game(replication)
+        for stream in _streams(game):
+            stream.restart(self.sources.seed, replication)
+        self.sources.tie(replication, ROUNDS)
+        if any(fixed):
+            made = zip(self.sources.made_by(game), fixed, strict=False)
+            self.sources.tie_made(generator for generator, is_fixed in made if is_fixed)
+        return game
+
+    @cached_property
+    def _made_with_a_fixed_seed(self) -> list[bool]:
+        """For each generator that `start` keeps, whether all replications would draw alike."""
+        first = self.sources.made_by(self.game)
+        second = self.sources.made_by(self._game(1)) if first else []
+        return list(map(have_same_state, first, second))
+
+    def load(self, batch: Batch, layout: Layout, replications: range) -> None:
+        """Make a fresh batch these replications."""
+        game = self.game
+        if self._varies:
+            gather(batch, layout, game, [self._game(each) for each in replications])
+        elif self.instances.vary:
+            drawn = self.instances.many(replications)
+            gather(batch, layout, game.environment, drawn)
+            batch.write(game.noise, "scale", [float(each.noise) for each in drawn])
+            for parameter in _per_instance(game):
+                batch.write(parameter, "value", [parameter.of(each) for each in drawn])
+        for stream in _streams(game):
+            stream.seed(batch, self.sources.seed, replications)
+
+
+def _streams(game: Game) -> tuple[Stream, ...]:
+    return game.environment.random, game.noise.random, game.policy.random
+
+
+def _per_instance(game: Game) -> list[PerInstance]:
+    parts = (part for _, part in components(game))
+    return [part for part in parts if isinstance(part, PerInstance) and part.function is not None]

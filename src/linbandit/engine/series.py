@@ -1,0 +1,172 @@
+"""All replications of one policy, in batches, and in chunks short enough for Ctrl-C."""
+
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from linbandit.core.policy import declaration_of
+from linbandit.core.state import read
+from linbandit.engine import first_use
+from linbandit.engine.game import BAD_ARM, BAD_ROWS, MEAN_DRAWS, NOT_WHOLE
+from linbandit.engine.kernels import kernel_of, layout_for
+from linbandit.engine.lineup import Lineup
+from linbandit.engine.machine import require_memory
+from linbandit.engine.plain import PlainBatch
+from linbandit.engine.progress import Progress
+from linbandit.engine.starting import place_of
+from linbandit.jit import Batch, CompiledBatch
+
+Columns = dict[str, np.ndarray]  # by replication, and then by checkpoint
+Task = Callable[[Progress], Columns]
+
+# None of these changes a result.
+WIDTH = 8
+CHUNK_SECONDS = 0.05
+BATCH_BYTES = 2**23
+BATCHES_PER_THREAD = 8
+SMALL_STATE = 256  # words: on 16 lanes they fill a first-level cache of 32 kB
+LONG_RUN = 4 * 10**9  # rounds times words of state
+
+OWN_COLUMNS = ("policy", "replication", "t", "regret", "inferior_pulls", "updates")
+
+
+class Series:
+    """It has a `kernel`, or None if it is played as plain Python."""
+
+    def __init__(
+        self,
+        lineup: Lineup,
+        replications: range,
+        checkpoints: np.ndarray,
+        threads: int,
+        compiled: bool,
+    ) -> None:
+        self._lineup, self._game, self._threads = lineup, lineup.game, threads
+        self._replications, self._checkpoints = replications, checkpoints.tolist()
+        self._solves = declaration_of(self._game.policy).solves
+        self._layout: Any = layout_for(self._game, compiled)
+        self.kernel: Any = self._layout and self._compile()
+        if self.kernel:
+            self._explaining(self._check)
+
+    def _compile(self) -> Any:
+        count, size = len(self._replications), self._layout.size
+        self._is_long = count * self._checkpoints[-1] * size > LONG_RUN
+        # A small state is bound by waiting for results, which twice the lanes help to hide.
+        is_wide = self._is_long and size <= SMALL_STATE and count >= 2 * WIDTH * self._threads
+        width = 1 if count == 1 else 2 * WIDTH if is_wide else WIDTH
+        alive = self._threads + (self._threads > 1)  # one batch waits for its turn
+        require_memory(8 * width * size * alive, f"the state of {self._threads} threads")
+        return kernel_of(self._layout, width, self._is_long)
+
+    def _check(self) -> None:
+        rounds = min(self._checkpoints[-1], first_use.ROUNDS)
+        first_use.check_first_use(
+            self._layout,
+            self.kernel,
+            partial(self._allocate, self._replications[: self.kernel.width]),
+            lambda _: ((t, t, t) for t in range(1, rounds + 1)),
+            rounds,
+        )
+
+    def _allocate(self, replications: range) -> Batch:
+        batch = CompiledBatch(self._layout, len(replications), self.kernel)
+        with self._lineup.sources.borrowed():
+            self._lineup.load(batch, self._layout, replications)
+        return batch
+
+    def parts(self) -> list[range]:
+        """The replications of each task."""
+        count, size = len(self._replications), len(self._replications)
+        if self.kernel:
+            width, threads = self.kernel.width, self._threads
+            groups = -(-count // width)
+            most_groups = max(1, BATCH_BYTES // (8 * width * self._layout.size))
+            # Cores differ in pace, so a long run gives each thread several batches.
+            shares = threads * (BATCHES_PER_THREAD if self._is_long and threads > 1 else 1)
+            size = width * min(most_groups, -(-groups // shares))
+        return [self._replications[first : first + size] for first in range(0, count, size)]
+
+    def task(self, part: range) -> Task:
+        """Users' Python runs here, or in the task if there is no kernel."""
+        if self.kernel:
+            return partial(self._explaining, self._play, self._allocate(part), len(part))
+        return partial(self._explaining, self._play_plainly, part)
+
+    def _play_plainly(self, replications: range, progress: Progress) -> Columns:
+        """One after another, each from its own `start`, so nothing has to be copied or swapped."""
+        with self._lineup.sources.borrowed():
+            games = map(self._lineup.plain, replications)
+            batches = (PlainBatch.around(game, self._game) for game in games)
+            return joined([self._play(batch, 1, progress) for batch in batches])
+
+    def _play(self, batch: Batch, count: int, progress: Progress) -> Columns:
+        rows = [self._row(batch) for _ in self._advance(batch, count, progress)]
+        if progress.is_stopped:
+            return {}
+        columns = {name: np.array([row[name] for row in rows]).T for name in rows[0]}
+        if not np.isfinite(columns["regret"][:, -1]).all():  # a sum keeps any NaN or ∞
+            raise FloatingPointError("an action or its expected reward is NaN or infinite")
+        return columns
+
+    def _advance(self, batch: Batch, count: int, progress: Progress) -> Iterator[None]:
+        """Pauses at each checkpoint."""
+        played, reported, chunk, began = 0, 0, 1, time.perf_counter()
+        for checkpoint in self._checkpoints:
+            while played < checkpoint:
+                last = min(reported + chunk, checkpoint)
+                batch.run(played + 1, last)
+                played = last
+                if played == reported + chunk:
+                    now = time.perf_counter()
+                    progress.advance(chunk * count)
+                    if progress.is_stopped:
+                        return
+                    fitting = int(chunk * CHUNK_SECONDS / max(now - began, 1e-6))
+                    reported, chunk, began = played, max(1, min(4 * chunk, fitting)), now
+            yield
+        progress.advance((played - reported) * count)
+
+    def _row(self, batch: Batch) -> Columns:
+        game = self._game
+        row = {name: batch.read(game, name) for name in ("regret", "inferior_pulls")}
+        if self._solves:
+            row["updates"] = read(batch, game.policy, self._solves)
+        for probe in self._lineup.probes:
+            for name, values in probe.columns(batch, game.policy, game.environment).items():
+                label = f"{type(probe).__name__}'s column {name!r}"
+                if name in row or name in OWN_COLUMNS:
+                    raise ValueError(f"{label} is in the table already")
+                row[name] = np.array(values)
+                if row[name].shape != row["regret"].shape:
+                    raise ValueError(f"{label} must have one value for each replication")
+        return row
+
+    def _explaining(self, action: Callable[..., Any], *arguments: Any) -> Any:
+        """Add the user's place to a refusal by the loop, and the way out to NumPy's."""
+        policy, environment = self._game.policy, self._game.environment
+        try:
+            return action(*arguments)
+        except (TypeError, ValueError, IndexError) as error:
+            for text, owner in {
+                BAD_ARM: policy,
+                NOT_WHOLE: policy,
+                BAD_ROWS: environment,
+                MEAN_DRAWS: environment,
+            }.items():
+                if text in str(error):
+                    reason = str(error)[str(error).index(text) :]
+                    place = place_of(owner, text.partition("(")[0])
+                    raise type(error)(f"{place}: {reason}") from None
+            if "read-only" in str(error):
+                error.add_note("Off the ball, a policy may not write to actions. Copy them first.")
+            raise
+
+
+def joined(parts: list[Columns]) -> Columns:
+    if len(parts) == 1:
+        return parts[0]
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}

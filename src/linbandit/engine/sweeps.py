@@ -1,0 +1,155 @@
+"""`sweep`: `simulate` in each cell of a grid of settings."""
+
+import itertools
+import math
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from linbandit.core.environment import Environment
+from linbandit.core.probe import Probe
+from linbandit.engine.cells import Cells
+from linbandit.engine.driver import Job, noting, play
+from linbandit.engine.progress import Progress
+from linbandit.engine.request import Policies, Request
+from linbandit.engine.series import OWN_COLUMNS, Columns
+from linbandit.support import validation
+
+MOST_CELLS = 10**6
+
+
+def sweep(
+    setup: Callable[..., tuple[Policies, Environment]],
+    grid: Mapping[str, Iterable[Any]],
+    *,
+    horizon: int,
+    replications: int | range = 1,
+    seed: int = 0,
+    cache: str | os.PathLike[str] | None = None,
+    checkpoints: Iterable[int] | None = None,
+    threads: int | None = None,
+    probe: Probe | Sequence[Probe] | None = None,
+    compiled: bool = True,
+) -> pd.DataFrame:
+    """`simulate` for each combination of settings, on the same draws.
+
+    setup: a function of one cell's settings, by name, that returns `(policies, environment)`.
+    grid: for each name, a list of its values.
+    cache: a folder for finished cells. A cell is computed again only if something that it depends
+        on has changed, so a stopped sweep resumes, and a wider grid computes only its new cells.
+
+    The other parameters are those of `simulate`. Returns its table, with a column for each name
+    in front. The last name varies fastest.
+
+    >>> def setup(alpha, noise):
+    ...     return lb.LinUCB(alpha=alpha), lb.RandomActions(arms=10, theta=[0.6, 0.8], noise=noise)
+    >>> grid = {"alpha": [0.5, 2.0], "noise": [0.1, 1.0]}
+    >>> runs = lb.sweep(setup, grid, horizon=100, replications=8, checkpoints=[])
+    >>> runs.shape, list(runs.columns[:4])
+    ((32, 8), ['alpha', 'noise', 'policy', 'replication'])
+    """
+    if not callable(setup):
+        raise TypeError(f"setup must be a function that returns (policies, environment): {setup!r}")
+    axes = _axes(grid)
+    request = Request(horizon, replications, seed, checkpoints, threads, probe, compiled)
+    if not isinstance(cache, str | os.PathLike | None):
+        raise TypeError(f"cache must be the path of a folder, or None, not {cache!r}")
+    cells = None if cache is None else Cells(Path(cache).expanduser().absolute(), request)
+    study = _Study(setup, axes, request, cells)
+    play(study.jobs(), request.threads, study.progress)
+    return study.table()
+
+
+class _Study:
+    def __init__(
+        self, setup: Any, axes: dict[str, list[Any]], request: Request, cells: Cells | None
+    ) -> None:
+        self._setup, self._axes, self._request, self._cells = setup, axes, request, cells
+        self._count = math.prod(map(len, axes.values()))
+        self._tables: dict[int, pd.DataFrame] = {}
+        self.progress = Progress(0)
+
+    def jobs(self) -> Iterator[Job]:
+        """`setup` is called as each turn comes, since it may change what it returned before."""
+        request, cells, begun = self._request, self._cells, 0
+        for index, values in enumerate(itertools.product(*self._axes.values())):
+            cell = dict(zip(self._axes, values, strict=True))
+            note = "In the sweep's cell " + ", ".join(f"{k}={v!r}" for k, v in cell.items())
+            with noting(note):
+                named, environment = self._players(cell)
+                request.require_table(len(named) * (self._count - index))
+                path = cells and cells.path(tuple(named.items()), environment)
+                stored = cells.load(path) if cells and path else None
+                if stored is not None:
+                    self._finish(index, list(named), None, stored)
+                    continue
+                series = request.series(named, environment)
+            begun += len(named)
+            self.progress.expect(request.rounds * (begun + len(named) * (self._count - index - 1)))
+            yield Job(series, partial(self._finish, index, list(named), path), note)
+
+    def _players(self, cell: dict[str, Any]) -> tuple[Mapping[str, Any], Environment]:
+        players = self._setup(**cell)
+        if not isinstance(players, tuple | list) or len(players) != 2:
+            raise TypeError(f"setup must return (policies, environment), not {players!r}")
+        return self._request.checked(*players), players[1]
+
+    def _finish(
+        self, index: int, names: list[str], path: Path | None, results: list[Columns]
+    ) -> None:
+        if self._cells and path:
+            self._cells.save(path, results)
+        self._tables[index] = table = self._request.table(names, results)
+        _refuse_taken(self._axes, table.columns)
+
+    def table(self) -> pd.DataFrame:
+        tables = [self._tables.pop(index) for index in range(self._count)]
+        cell_of_row = np.repeat(np.arange(self._count), [len(table) for table in tables])
+        places = np.unravel_index(cell_of_row, [len(values) for values in self._axes.values()])
+        settings = {
+            name: _column(values).take(place).reset_index(drop=True)
+            for (name, values), place in zip(self._axes.items(), places, strict=True)
+        }
+        return pd.concat([pd.DataFrame(settings), pd.concat(tables, ignore_index=True)], axis=1)
+
+
+def _axes(grid: Any) -> dict[str, list[Any]]:
+    if not isinstance(grid, Mapping) or not grid:
+        raise TypeError(f"grid must be a dict from names to lists of values, not {grid!r}")
+    _refuse_taken(grid, OWN_COLUMNS)
+    axes = {}
+    for name, values in grid.items():
+        validation.instance("each key of grid", name, str)
+        if isinstance(values, str | bytes | Mapping) or not np.iterable(values):
+            raise TypeError(f"grid[{name!r}] must be a list of values, not {values!r}")
+        axes[name] = list(itertools.islice(values, MOST_CELLS + 1))
+        if not axes[name]:
+            raise ValueError(f"grid[{name!r}] is empty")
+        if math.prod(map(len, axes.values())) > MOST_CELLS:
+            raise ValueError(f"grid has more than {MOST_CELLS:,} cells")
+        if _column(axes[name]).duplicated().any():  # summaries would count its runs twice
+            raise ValueError(f"grid[{name!r}] holds a value twice")
+    return axes
+
+
+def _refuse_taken(names: Iterable[str], columns: Iterable[str]) -> None:
+    for name in set(names).intersection(columns):
+        raise ValueError(f"grid has the name {name!r}, which is a column already: choose another")
+
+
+def _column(values: list[Any]) -> pd.Series:
+    """Values that pandas can group by. Among numbers it would turn None into NaN."""
+    has_none = any(value is None for value in values)
+    return pd.Series([_hashable(value) for value in values], dtype=object if has_none else None)
+
+
+def _hashable(value: Any) -> Any:
+    value = value.tolist() if isinstance(value, np.ndarray) else value
+    if isinstance(value, list | tuple):
+        return tuple(map(_hashable, value))
+    return tuple(map(_hashable, value.items())) if isinstance(value, dict) else value

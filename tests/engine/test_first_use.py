@@ -1,0 +1,101 @@
+"""The check on first use finds a planted difference, and raises no false alarm."""
+
+import numpy as np
+import pytest
+from engine_cases import COMPILED, ENVIRONMENTS, POLICIES
+
+import linbandit as lb
+from linbandit.engine import checked, first_use
+from linbandit.jit import compiled_as, step
+
+VECTORS = lb.RandomActions(arms=10, theta=[0.6, 0.8], noise=0.1)
+
+
+@pytest.fixture(autouse=True)
+def nothing_is_remembered(monkeypatch):
+    monkeypatch.setattr(checked, "rounds", lambda kernel: 0)
+
+
+def play(policy, environment=VECTORS, **options):
+    return lb.simulate(policy, environment, **{"horizon": 30, "replications": 8} | options)
+
+
+@step
+@compiled_as(lambda x, t, size, start: x + lb.where(t >= start, size, 0.0))
+def miscompiled(x, t, size, start):
+    return x
+
+
+class Planted(lb.Policy):
+    size: float = 0.0
+    shift: float = 0.0
+    first: float = 1.0
+
+    def start(self, problem):
+        self.total = np.ones(2)
+
+    def select(self, t, actions):
+        self.total[1] = miscompiled(self.total[1] + actions[0, 0], t, self.size, self.first)
+        return miscompiled(0.0, t, self.shift, self.first)
+
+
+@pytest.mark.parametrize(
+    ("planted", "message"),
+    [
+        ({"size": 1e-6}, r"round 1, policy\.total is \[.*compiled=False"),
+        ({"size": np.nan, "first": 17.0}, r"round 17, policy\.total"),
+        ({"shift": 1.0, "first": 5.0}, "round 5, regret"),
+    ],
+)
+def test_a_planted_difference(planted, message):
+    with pytest.raises(first_use.Mismatch, match=message):
+        play(Planted(**planted))
+
+
+def test_rounding_is_no_difference():
+    play(Planted(size=1e-14))
+
+
+@step
+@compiled_as(lambda x: lb.dot(x, x))
+def squared_norm(x):
+    return np.linalg.norm(x) ** 2
+
+
+def test_ties_that_rounding_decides_are_no_difference(monkeypatch):
+    class Longest(lb.Policy):
+        def select(self, t, actions):
+            arm, best = 0, 0.0
+            for a in range(len(actions)):
+                score = squared_norm(actions[a])
+                arm, best = lb.where(score > best, a, arm), max(best, score)
+            return arm
+
+    play(Longest())
+    monkeypatch.setattr(first_use, "TRIALS", 0)
+    with pytest.raises(first_use.Mismatch):
+        play(Longest())
+
+
+@pytest.mark.parametrize(("policy", "environment"), COMPILED)
+def test_the_built_ins_would_pass(policy, environment, monkeypatch):
+    monkeypatch.setattr(first_use, "_has_users_steps", lambda root: True)
+    monkeypatch.setattr(checked, "remember", lambda *_, **__: None)
+    play(POLICIES[policy], ENVIRONMENTS[environment], probe=lb.Trace(actions=True))
+
+
+def test_it_is_silent_and_done_once(monkeypatch, capsys):
+    @step
+    @compiled_as(lambda: 0)
+    def noisy():
+        calls.append(print("round"))
+        return 0
+
+    class Mine(lb.Policy):
+        def select(self, t, actions):
+            return noisy()
+
+    monkeypatch.undo()
+    calls = []
+    play(Mine(), horizon=3)
+    assert calls and not capsys.readouterr().out
