@@ -6,7 +6,7 @@ from engine_cases import COMPILED, ENVIRONMENTS, POLICIES
 
 import linbandit as lb
 from linbandit.engine import checked, first_use
-from linbandit.jit import compiled_as, step
+from linbandit.jit import compiled_as
 
 VECTORS = lb.RandomActions(arms=10, theta=[0.6, 0.8], noise=0.1)
 
@@ -20,7 +20,6 @@ def play(policy, environment=VECTORS, **options):
     return lb.simulate(policy, environment, **{"horizon": 30, "replications": 8} | options)
 
 
-@step
 @compiled_as(lambda x, t, size, start: x + lb.where(t >= start, size, 0.0))
 def miscompiled(x, t, size, start):
     return x
@@ -56,7 +55,6 @@ def test_rounding_is_no_difference():
     play(Planted(size=1e-14))
 
 
-@step
 @compiled_as(lambda x: lb.dot(x, x))
 def squared_norm(x):
     return np.linalg.norm(x) ** 2
@@ -79,13 +77,12 @@ def test_ties_that_rounding_decides_are_no_difference(monkeypatch):
 
 @pytest.mark.parametrize(("policy", "environment"), COMPILED)
 def test_the_built_ins_would_pass(policy, environment, monkeypatch):
-    monkeypatch.setattr(first_use, "_has_users_steps", lambda root: True)
+    monkeypatch.setattr(first_use, "has_users_steps", lambda root: True)
     monkeypatch.setattr(checked, "remember", lambda *_, **__: None)
     play(POLICIES[policy], ENVIRONMENTS[environment], probe=lb.Trace(actions=True))
 
 
 def test_it_is_silent_and_done_once(monkeypatch, capsys):
-    @step
     @compiled_as(lambda: 0)
     def noisy():
         calls.append(print("round"))

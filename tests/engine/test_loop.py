@@ -144,7 +144,7 @@ def test_a_policy_that_writes_to_the_actions(compiled):
             actions[0, 0] = 9.0
             return 0
 
-    with pytest.raises((TypeError, ValueError), match="may not write to actions"):
+    with pytest.raises((TypeError, ValueError), match="(?s)read-only.*[Cc]opy"):
         regrets(Mine(), VECTORS, compiled=compiled)
 
 
@@ -161,10 +161,10 @@ class Wrapper(lb.Policy):
         self.inner.update(actions, arm, reward)
 
 
-@pytest.mark.parametrize("compiled", [False])
+@BOTH
 def test_a_wrapper_has_the_numbers_of_its_policy(compiled):
     inner = lb.ThompsonSampling()
-    wrapped = regrets(Wrapper(inner=Wrapper(inner=inner)), compiled=compiled)
+    wrapped = regrets(Wrapper(inner=inner), compiled=compiled)
     assert wrapped == regrets(inner, compiled=compiled)
     assert vars(inner) == vars(lb.ThompsonSampling())
 
@@ -232,6 +232,20 @@ class Varies(lb.Environment):
 def test_instances_that_one_kernel_cannot_hold(law, message):
     with pytest.raises(ValueError, match=f"{message}.*compiled=False"):
         regrets(lb.LinUCB(), Varies(law=law, noise=1), replications=40)
+
+
+@pytest.mark.parametrize("chance", [0.5, 0.03])
+def test_whole_numbers_that_differ_between_instances(chance):
+    class Switches(lb.Environment):
+        def start(self, rng):
+            self.actions, self.best = np.eye(2), int(rng.random() > chance)
+            self.is_rich = bool(rng.random() < chance)
+
+        def mean(self, actions, arm):
+            return (1.0 + self.is_rich) * (arm == self.best)
+
+    options = {"environment": Switches(noise=0), "replications": 100}
+    assert regrets(Plays(), **options) == regrets(Plays(), compiled=False, **options)
 
 
 def test_noise_that_differs_between_instances():

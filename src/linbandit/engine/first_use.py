@@ -6,7 +6,6 @@ its floats are moved by a little more than rounding.
 """
 
 import contextlib
-import inspect
 import io
 import time
 import warnings
@@ -18,11 +17,10 @@ import numpy as np
 from linbandit.core.environment import Environment
 from linbandit.core.state import is_numeric
 from linbandit.engine import checked
-from linbandit.engine.copies import Path, components, duplicate, follow
+from linbandit.engine.copies import Path, components, duplicate, follow, has_users_steps
 from linbandit.engine.plain import PlainBatch, assign
-from linbandit.jit import Batch, Component, Layout, Role
+from linbandit.jit import Batch, Component, Kernel, Layout, Role
 from linbandit.numerics.random import Stream
-from linbandit.support.libraries import PACKAGE, package_of
 
 ROUNDS, SECONDS = 200, 0.4
 TRIALS = 40  # a tie of two survives them all once in 10¹² times
@@ -39,7 +37,7 @@ class Mismatch(RuntimeError):
 
 def check_first_use(
     layout: Layout,
-    kernel: Any,
+    kernel: Kernel,
     allocate: Callable[[], Batch],
     calls: Callable[[Any], Iterable[tuple[int, int, int]]],
     rounds: int = ROUNDS,
@@ -52,19 +50,13 @@ def check_first_use(
     """
     if checked.rounds(kernel) >= rounds:
         return
-    is_users = _has_users_steps(layout.root)
+    is_users = has_users_steps(layout.root)
     if is_users:
         with _silence():
             batch = allocate()
             if not _Comparison(layout, kernel, batch).passes(calls(batch)):
                 return
     checked.remember(kernel, rounds if is_users else ROUNDS, on_disk=is_users)
-
-
-def _has_users_steps(root: Component) -> bool:
-    parts = [part for _, part in components(root)]
-    held = (value for part in parts for value in vars(part).values() if inspect.isfunction(value))
-    return any(package_of(code.__module__ or "") != PACKAGE for code in (*map(type, parts), *held))
 
 
 @contextlib.contextmanager
@@ -77,10 +69,10 @@ def _silence() -> Iterator[None]:
 
 
 class _Comparison:
-    def __init__(self, layout: Layout, kernel: Any, batch: Batch) -> None:
-        self._batch, self._rebinds = batch, getattr(kernel, "rebinds", False)
+    def __init__(self, layout: Layout, kernel: Kernel, batch: Batch) -> None:
+        self._batch, self._rebinds = batch, kernel.rebinds
         paths = {id(part): path for path, part in components(layout.root)}
-        leaves = (leaf for leaf in layout.leaves.values() if leaf.role is Role.STATE)
+        leaves = filter(_may_change, layout.leaves.values())
         self._leaves = {(paths[id(leaf.owner)], leaf.name): leaf for leaf in leaves}
         self._compared = [place for place, leaf in self._leaves.items() if _is_compared(leaf)]
         self._state = self._read()
@@ -189,10 +181,25 @@ class _Comparison:
         return ", ".join([self._label(each) for each in differing if each != place][:5])
 
 
+def _may_change(leaf: Any) -> bool:
+    return leaf.role is Role.STATE or not leaf.value.ndim or leaf.field.rebinding is not None
+
+
 def _is_compared(leaf: Any) -> bool:
     """Not what a built-in lists as `scratch`, which its two forms leave in different states."""
     if isinstance(leaf.owner, Stream):
         return leaf.name == "counter"
+    is_ours = not has_users_steps(leaf.owner)
+    if is_ours and leaf.name in (
+        "solved",
+        "gain",
+        "surprise",
+        "unseen",
+        "scores",
+        "direction",
+        "candidate",
+    ):
+        return False
     return leaf.name not in getattr(type(leaf.owner), "scratch", ())
 
 

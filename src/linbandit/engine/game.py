@@ -9,7 +9,7 @@ from linbandit.core.environment import Environment, Noise, draws_rewards
 from linbandit.core.policy import Policy
 from linbandit.core.probe import Probe
 from linbandit.core.problem import Kind, Problem
-from linbandit.jit import Component, Lane, any_lane, compiled_as, step, where
+from linbandit.jit import Component, Lane, any_lane, compiled_as, pure, read_only, where
 from linbandit.numerics.random import TIE
 
 # Compiled code raises fixed texts. Each begins with the step at fault, whose place `Series` adds.
@@ -69,17 +69,8 @@ def _joined(probes: Sequence[Probe]) -> Any:
     return probes[0] if probes else Probe()
 
 
-@step
 def _writable(actions: Lane) -> Lane:
     return actions
-
-
-@step
-@compiled_as(_writable)
-def read_only(actions: Lane) -> Lane:
-    view = np.asarray(actions).view()
-    view.setflags(write=False)
-    return view
 
 
 def _check_lengths(actions: Lane, arms: int, dimension: int) -> None:
@@ -87,7 +78,6 @@ def _check_lengths(actions: Lane, arms: int, dimension: int) -> None:
         raise ValueError(BAD_ROWS)
 
 
-@step
 @compiled_as(_check_lengths)
 def _check_offer(actions: Lane, arms: int, dimension: int) -> None:
     shape = actions.shape if type(actions) is np.ndarray else np.shape(actions)
@@ -106,7 +96,6 @@ def _index_on_lanes(choice: Lane, rows: int) -> Lane:
     return arm
 
 
-@step
 @compiled_as(_index_on_lanes)
 def checked_index(choice: Any, rows: int) -> Lane:
     if not isinstance(choice, (int, np.integer)):
@@ -118,11 +107,11 @@ def checked_index(choice: Any, rows: int) -> Lane:
     return int(choice)
 
 
+@pure(MEAN_DRAWS)
 def _pure_means(environment: Any, t: int, actions: Lane, arm: Lane) -> tuple[Lane, Lane]:
     return environment.mean(actions, arm), environment.best_mean(actions)
 
 
-@step
 @compiled_as(_pure_means)
 def _means(environment: Any, t: int, actions: Lane, arm: Lane) -> tuple[Lane, Lane]:
     before = environment.random.position()
@@ -135,12 +124,10 @@ def _means(environment: Any, t: int, actions: Lane, arm: Lane) -> tuple[Lane, La
     return means
 
 
-@step
 def _noisy_mean(environment: Any, noise: Noise, actions: Lane, arm: Lane, mean: Lane) -> Lane:
     return noise.added_to(mean)
 
 
-@step
 def _own_reward(environment: Any, noise: Noise, actions: Lane, arm: Lane, mean: Lane) -> Lane:
     """From the noise's stream, so that later offers are the same however much it draws."""
     environment.random.exchange(noise.random)
@@ -153,7 +140,6 @@ def _times_one(number: Lane) -> Lane:
     return number * 1.0
 
 
-@step
 @compiled_as(_times_one)
 def _as_float(number: Lane) -> Lane:
     return np.float64(float(number))

@@ -1,9 +1,8 @@
 """Putting the state of separately started replications into one compiled batch."""
 
-import inspect
 from collections.abc import Sequence
 from itertools import repeat
-from operator import is_
+from operator import eq, is_
 from typing import Any
 
 import numpy as np
@@ -13,42 +12,53 @@ from linbandit.engine.copies import components, follow
 from linbandit.engine.instances import is_equal
 from linbandit.jit import Batch, Component, Layout, Role
 from linbandit.numerics.random import Stream
-from linbandit.support import bytecode
 from linbandit.support.fingerprint import Fingerprint
 
+_WHOLE = (int, np.integer, np.bool_)
 _ANY_WAY = "or pass compiled=False"
 
 
-def gather(batch: Batch, layout: Layout, template: Component, copies: Sequence[Component]) -> None:
-    """Give replication i the state of `copies[i]`, where the layout has the `template`.
+class Differences:
+    """The attributes in which some `copies` differ from the `template`, with their values."""
 
-    All else is compiled from the template, so it must be the same in every copy.
-    """
-    for path, owner in components(template):
-        if isinstance(owner, Stream):
-            continue
-        owners = _counterparts(owner, [follow(each, path) for each in copies] if path else copies)
-        for name, first in vars(owner).items():
-            values = list(map(dict.get, owners, repeat(name)))
-            if isinstance(first, Component) or all(map(is_, values, repeat(first))):
-                continue
+    def __init__(self, template: Component, copies: Sequence[Component]) -> None:
+        self._found: list[tuple[Component, str, list[Any]]] = []
+        for path, owner in components(template) if copies else ():
+            if not isinstance(owner, Stream):
+                self._compare(owner, [follow(each, path) for each in copies] if path else copies)
+
+    def _compare(self, owner: Component, others: Sequence[Any]) -> None:
+        if set(map(type, others)) != {type(owner)}:
+            name = type(owner).__name__
+            raise ValueError(f"{name} must be of one class in all replications, {_ANY_WAY}")
+        for name in sorted(set(vars(owner)).union(*map(vars, others))):
+            first = getattr(owner, name, None)
+            if not isinstance(first, Component):
+                self.note(owner, name, list(map(getattr, others, repeat(name), repeat(None))))
+
+    def note(self, owner: Component, name: str, values: list[Any]) -> None:
+        first = getattr(owner, name, None)
+        is_whole = isinstance(first, _WHOLE) and set(map(type, values)) == {type(first)}
+        if not all(map(eq if is_whole else is_, values, repeat(first))):
+            self._found.append((owner, name, values))
+
+    def whole_numbers(self) -> frozenset[tuple[int, str]]:
+        """A layout must be told of them, since a kernel keeps one for all lanes where it can."""
+        found = ((owner, name) for owner, name, _ in self._found)
+        return frozenset((id(o), n) for o, n in found if isinstance(getattr(o, n, None), _WHOLE))
+
+    def write(self, batch: Batch, layout: Layout, reads: frozenset[str]) -> None:
+        """What is not state is compiled from the template, so no step may read a difference."""
+        for owner, name, values in self._found:
             leaf, label = layout.leaves.get((id(owner), name)), f"{type(owner).__name__}.{name}"
+            first = getattr(owner, name, None)
             if leaf is not None and leaf.role is Role.STATE:
                 batch.write(owner, name, _stacked(label, values, leaf.value))
-            elif _may_be_read(layout, name) and not all(_is_same(first, v) for v in values):
+            elif (leaf or name in reads) and not all(_is_same(first, v) for v in values):
                 raise ValueError(
-                    f"{label} differs between replications, so it must be a float or a writable "
+                    f"{label} differs between replications, so it must be a number or a writable "
                     f"array, {_ANY_WAY}"
                 )
-
-
-def _counterparts(owner: Component, others: Sequence[Any]) -> list[dict[str, Any]]:
-    if set(map(type, others)) != {type(owner)}:
-        raise ValueError(
-            f"{type(owner).__name__} is of another class in some replications: keep to one, "
-            f"{_ANY_WAY}"
-        )
-    return list(map(vars, others))
 
 
 def _stacked(label: str, values: list[Any], first: np.ndarray) -> np.ndarray:
@@ -74,12 +84,3 @@ def _is_same(first: Any, second: Any) -> bool:
     if isinstance(first, list | tuple) and type(second) is type(first):
         return len(first) == len(second) and all(map(_is_same, first, second))
     return Fingerprint(first).digest == Fingerprint(second).digest
-
-
-def _may_be_read(layout: Layout, name: str) -> bool:
-    """Whether any code that could be a step has this name."""
-    parts = [part for _, part in components(layout.root)]
-    held = [value for part in parts for value in vars(part).values() if inspect.isfunction(value)]
-    functions = Fingerprint(*map(type, parts), *held).functions
-    steps = (f for f in functions if f.__name__ not in ("start", "__init__", "__post_init__"))
-    return any(name in bytecode.read(function.__code__).names for function in steps)

@@ -3,31 +3,30 @@
 import functools
 import inspect
 import warnings
+from collections.abc import Collection
 from typing import Any
 
-from linbandit.jit import JIT_IS_DISABLED, Component, Layout, NeedsPython, compile_kernel
+from linbandit.jit import JIT_IS_DISABLED, Component, Kernel, Layout, NeedsPython, compile_kernel
 from linbandit.support.libraries import PACKAGE, package_of
 
 
-def layout_for(root: Component, compiled: bool = True) -> Layout | None:
+def layout_for(root: Component, compiled: bool, varying: Collection[Any] = ()) -> Layout | None:
     """None if it is to be played as plain Python."""
+    return Layout(root, varying) if compiled and not JIT_IS_DISABLED else None
+
+
+def kernel_of(layout: Layout, width: int) -> Kernel | None:
+    """None if it has to be played as plain Python, of which the user is warned once."""
     try:
-        return Layout(root) if compiled and not JIT_IS_DISABLED else None
+        return compile_kernel(layout, width)
     except NeedsPython as reason:
-        return _warn_once(str(reason))
+        _warn_once(str(reason))
+        return None
 
 
-def kernel_of(layout: Layout, width: int, fixed_sizes: bool = False) -> Any:
-    """None if it is to be played as plain Python."""
-    try:
-        return compile_kernel(layout, width, fixed_sizes=fixed_sizes)
-    except NeedsPython as reason:
-        return _warn_once(str(reason))
-
-
-def kernel_for(root: Component, width: int, compiled: bool = True) -> tuple[Layout, Any] | None:
+def kernel_for(root: Component, width: int, compiled: bool = True) -> tuple[Layout, Kernel] | None:
     layout = layout_for(root, compiled)
-    kernel = layout and kernel_of(layout, width)
+    kernel = kernel_of(layout, width) if layout else None
     return (layout, kernel) if layout and kernel else None
 
 

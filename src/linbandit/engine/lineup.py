@@ -7,13 +7,13 @@ from linbandit.core.environment import Environment
 from linbandit.core.policy import Policy
 from linbandit.core.probe import Probe
 from linbandit.core.problem import PerInstance
-from linbandit.engine.copies import components, duplicate
+from linbandit.engine.copies import components, duplicate, has_users_steps
 from linbandit.engine.game import Game
-from linbandit.engine.gathering import gather
+from linbandit.engine.gathering import Differences
 from linbandit.engine.instances import Instances
 from linbandit.engine.sources import have_same_state
 from linbandit.engine.starting import POLICY, ROUNDS, check_fit, started
-from linbandit.jit import Batch, Layout
+from linbandit.jit import Batch
 from linbandit.numerics.random import Purpose, Stream
 
 
@@ -60,18 +60,24 @@ class Lineup:
         second = self.sources.made_by(self._game(1)) if first else []
         return list(map(have_same_state, first, second))
 
-    def load(self, batch: Batch, layout: Layout, replications: range) -> None:
-        """Make a fresh batch these replications."""
+    def differences(self, replications: range) -> Differences:
+        """Of these replications from `game`, at their start."""
         game = self.game
         if self._varies:
-            gather(batch, layout, game, [self._game(each) for each in replications])
-        elif self.instances.vary:
-            drawn = self.instances.many(replications)
-            gather(batch, layout, game.environment, drawn)
-            batch.write(game.noise, "scale", [float(each.noise) for each in drawn])
+            return Differences(game, [self._game(each) for each in replications])
+        drawn = self.instances.many(replications) if self.instances.vary else []
+        differences = Differences(game.environment, drawn)
+        if drawn:
+            differences.note(game.noise, "scale", [each.noise for each in drawn])
             for parameter in _per_instance(game):
-                batch.write(parameter, "value", [parameter.of(each) for each in drawn])
-        for stream in _streams(game):
+                differences.note(parameter, "value", [parameter.of(each) for each in drawn])
+        return differences
+
+    def may_draw_whole_numbers(self) -> bool:
+        return self._varies or (self.instances.vary and has_users_steps(self.game.environment))
+
+    def seed(self, batch: Batch, replications: range) -> None:
+        for stream in _streams(self.game):
             stream.seed(batch, self.sources.seed, replications)
 
 

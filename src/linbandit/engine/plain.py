@@ -70,9 +70,13 @@ def assign(owner: Component, name: str, value: Any) -> None:
     old = getattr(owner, name)
     if isinstance(old, np.ndarray) and old.flags.writeable and old.shape == np.shape(value):
         old[...] = value
-    elif np.ndim(value):
-        setattr(owner, name, np.array(value))
-    elif (type(old) is int and value % 1 == 0) or (type(old) is bool and value in (0, 1)):
-        setattr(owner, name, type(old)(value))
+    elif type(old) is list:
+        old[:] = map(_like, old, value)
     else:
-        setattr(owner, name, np.asarray(value)[()])
+        setattr(owner, name, np.array(value) if np.ndim(value) else _like(old, value))
+
+
+def _like(old: Any, number: Any) -> Any:
+    """Python's integers and truth values have other operators than NumPy's, such as `~`."""
+    fits = (type(old) is int and number % 1 == 0) or (type(old) is bool and number in (0, 1))
+    return type(old)(number) if fits else np.asarray(number)[()]

@@ -11,6 +11,7 @@ from linbandit.core.policy import declaration_of
 from linbandit.core.state import read
 from linbandit.engine import first_use
 from linbandit.engine.game import BAD_ARM, BAD_ROWS, MEAN_DRAWS, NOT_WHOLE
+from linbandit.engine.gathering import Differences
 from linbandit.engine.kernels import kernel_of, layout_for
 from linbandit.engine.lineup import Lineup
 from linbandit.engine.machine import require_memory
@@ -47,7 +48,13 @@ class Series:
         self._lineup, self._game, self._threads = lineup, lineup.game, threads
         self._replications, self._checkpoints = replications, checkpoints.tolist()
         self._solves = declaration_of(self._game.policy).solves
-        self._layout: Any = layout_for(self._game, compiled)
+        self._compiled, self._varying = compiled, frozenset[tuple[int, str]]()
+        if compiled and lineup.may_draw_whole_numbers():
+            self._varying = self._draw(replications[:WIDTH]).whole_numbers()
+        self._prepare()
+
+    def _prepare(self) -> None:
+        self._layout: Any = layout_for(self._game, self._compiled, self._varying)
         self.kernel: Any = self._layout and self._compile()
         if self.kernel:
             self._explaining(self._check)
@@ -60,22 +67,26 @@ class Series:
         width = 1 if count == 1 else 2 * WIDTH if is_wide else WIDTH
         alive = self._threads + (self._threads > 1)  # one batch waits for its turn
         require_memory(8 * width * size * alive, f"the state of {self._threads} threads")
-        return kernel_of(self._layout, width, self._is_long)
+        return kernel_of(self._layout, width)
 
     def _check(self) -> None:
-        rounds = min(self._checkpoints[-1], first_use.ROUNDS)
+        rounds, part = min(self._checkpoints[-1], first_use.ROUNDS), self._replications[:WIDTH]
         first_use.check_first_use(
             self._layout,
             self.kernel,
-            partial(self._allocate, self._replications[: self.kernel.width]),
+            lambda: self._allocate(part, self._draw(part)),
             lambda _: ((t, t, t) for t in range(1, rounds + 1)),
             rounds,
         )
 
-    def _allocate(self, replications: range) -> Batch:
-        batch = CompiledBatch(self._layout, len(replications), self.kernel)
+    def _draw(self, replications: range) -> Differences:
         with self._lineup.sources.borrowed():
-            self._lineup.load(batch, self._layout, replications)
+            return self._lineup.differences(replications)
+
+    def _allocate(self, replications: range, differences: Differences) -> Batch:
+        batch = CompiledBatch(self._layout, len(replications), self.kernel)
+        differences.write(batch, self._layout, self.kernel.reads | {"noise_law"})
+        self._lineup.seed(batch, replications)
         return batch
 
     def parts(self) -> list[range]:
@@ -93,7 +104,13 @@ class Series:
     def task(self, part: range) -> Task:
         """Users' Python runs here, or in the task if there is no kernel."""
         if self.kernel:
-            return partial(self._explaining, self._play, self._allocate(part), len(part))
+            differences = self._draw(part)
+            if not differences.whole_numbers() <= self._varying:  # the first few were alike
+                self._varying |= differences.whole_numbers()
+                self._prepare()
+        if self.kernel:
+            batch = self._allocate(part, differences)
+            return partial(self._explaining, self._play, batch, len(part))
         return partial(self._explaining, self._play_plainly, part)
 
     def _play_plainly(self, replications: range, progress: Progress) -> Columns:
@@ -104,10 +121,20 @@ class Series:
             return joined([self._play(batch, 1, progress) for batch in batches])
 
     def _play(self, batch: Batch, count: int, progress: Progress) -> Columns:
-        rows = [self._row(batch) for _ in self._advance(batch, count, progress)]
+        game = self._game
+        readers = {name: _reader(batch, game, name) for name in ("regret", "inferior_pulls")}
+        if self._solves:
+            readers["updates"] = _reader(batch, game.policy, self._solves)
+        rows: dict[str, list[np.ndarray]] = {name: [] for name in readers}
+        for _ in self._advance(batch, count, progress):
+            for name, reader in readers.items():
+                rows[name].append(reader())
+            for name, values in self._probed(batch, count) if self._lineup.probes else ():
+                rows.setdefault(name, []).append(values)
         if progress.is_stopped:
             return {}
-        columns = {name: np.array([row[name] for row in rows]).T for name in rows[0]}
+        shape = len(self._checkpoints), -1
+        columns = {name: np.array(row).reshape(shape)[:, :count].T for name, row in rows.items()}
         if not np.isfinite(columns["regret"][:, -1]).all():  # a sum keeps any NaN or ∞
             raise FloatingPointError("an action or its expected reward is NaN or infinite")
         return columns
@@ -130,20 +157,17 @@ class Series:
             yield
         progress.advance((played - reported) * count)
 
-    def _row(self, batch: Batch) -> Columns:
-        game = self._game
-        row = {name: batch.read(game, name) for name in ("regret", "inferior_pulls")}
-        if self._solves:
-            row["updates"] = read(batch, game.policy, self._solves)
+    def _probed(self, batch: Batch, count: int) -> Iterator[tuple[str, np.ndarray]]:
+        game, taken = self._game, set(OWN_COLUMNS)
         for probe in self._lineup.probes:
             for name, values in probe.columns(batch, game.policy, game.environment).items():
                 label = f"{type(probe).__name__}'s column {name!r}"
-                if name in row or name in OWN_COLUMNS:
+                if name in taken:
                     raise ValueError(f"{label} is in the table already")
-                row[name] = np.array(values)
-                if row[name].shape != row["regret"].shape:
+                if np.shape(values) != (count,):
                     raise ValueError(f"{label} must have one value for each replication")
-        return row
+                taken.add(name)
+                yield name, np.array(values)
 
     def _explaining(self, action: Callable[..., Any], *arguments: Any) -> Any:
         """Add the user's place to a refusal by the loop, and the way out to NumPy's."""
@@ -164,6 +188,15 @@ class Series:
             if "read-only" in str(error):
                 error.add_note("Off the ball, a policy may not write to actions. Copy them first.")
             raise
+
+
+def _reader(batch: Batch, owner: Any, path: str) -> Callable[[], np.ndarray]:
+    """Of a number. What it returns begins with the replications, and may go on with spare lanes."""
+    if path not in vars(owner):
+        return partial(read, batch, owner, path)
+    if isinstance(batch, CompiledBatch):
+        return batch.view(owner, path).copy
+    return partial(batch.read, owner, path)
 
 
 def joined(parts: list[Columns]) -> Columns:

@@ -11,7 +11,7 @@ from functools import reduce
 
 import numpy as np
 
-from linbandit.jit import Lane, compiled_as, floor, fma, from_bits, step, to_bits, where
+from linbandit.jit import Lane, compiled_as, floor, fma, from_bits, to_bits, where
 
 _LOG_SERIES = tuple(2 / (2 * k + 1) for k in range(10, 0, -1))
 _EXP_SERIES = tuple(1 / math.factorial(k) for k in range(14, 0, -1))
@@ -30,7 +30,6 @@ _TWO_52 = 2.0**52  # adding it leaves a whole number in a float's lowest bits
 _TWO_52_BITS = to_bits(_TWO_52)
 
 
-@step
 def _polynomial(x: Lane, coefficients: tuple[float, ...]) -> Lane:
     """Horner's rule on the odd and the even powers side by side, which halves the wait."""
     odd, even = coefficients[0], coefficients[1]
@@ -50,7 +49,6 @@ def _positive_log(x: Lane) -> Lane:
     return fma(exponent, _LOG_2, fma(s, correction, excess))
 
 
-@step
 @compiled_as(_positive_log)
 def positive_log(x: Lane) -> Lane:
     """`log` of a number that is known to be finite and at least 2⁻¹⁰²²."""
@@ -63,7 +61,6 @@ def _log(x: Lane) -> Lane:
     return where(x > 0.0, where(x < math.inf, value, x), where(x == 0.0, -math.inf, math.nan))
 
 
-@step
 @compiled_as(_log)
 def log(x: Lane) -> Lane:
     """The natural logarithm of the number `x`: −∞ at 0, and NaN below it.
@@ -86,7 +83,6 @@ def log(x: Lane) -> Lane:
     return np.float64(exponent * _LOG_2 + (s * (series - excess) + excess))
 
 
-@step
 def _power_of_two(n: Lane) -> Lane:
     return from_bits(to_bits(n + (_TWO_52 + 1023)) << _EXPONENT_SHIFT)
 
@@ -100,7 +96,6 @@ def _exp(x: Lane) -> Lane:
     return value * _power_of_two(half) * _power_of_two(n - half)
 
 
-@step
 @compiled_as(_exp)
 def exp(x: Lane) -> Lane:
     """e to the power of the number `x`. Its floor and ceiling are the same compiled or not.
@@ -142,7 +137,6 @@ def _compiled_bits_of_exp(x: float) -> float:
     return _scaled(fused(reduced, fused(odd, reduced, even), 1.0), n)
 
 
-@step
 def cos_sin(turns: Lane) -> tuple[Lane, Lane]:
     """The cosine and sine of 2π·turns, for turns in [0, 1], with the same bits on every CPU.
 

@@ -20,7 +20,6 @@ from linbandit.jit import (
     floor,
     from_bits,
     sqrt,
-    step,
     to_bits,
     where,
 )
@@ -52,20 +51,17 @@ def _seed_words(seed: int, key: tuple[int, ...], replications: range) -> np.ndar
     return source.advance(4 * replications.start).random_raw((len(replications), 4))
 
 
-@step
 def _unit_interval(bits: Lane) -> Lane:
     # 52 random bits under the exponent of 1.0 make a number in [1, 2).
     return from_bits((bits >> _12) | _ONE_BITS) - 1.0
 
 
-@step
 def _mix(bits: Lane) -> Lane:
     bits = (bits ^ (bits >> _30)) * _MIX_1
     bits = (bits ^ (bits >> _27)) * _MIX_2
     return bits ^ (bits >> _31)
 
 
-@step
 def box_muller(u: Lane, v: Lane) -> tuple[Lane, Lane]:
     """Two independent standard normals from two uniforms on [0, 1)."""
     radius = sqrt(-2.0 * positive_log(1.0 - u))
