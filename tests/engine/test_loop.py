@@ -144,7 +144,7 @@ def test_a_policy_that_writes_to_the_actions(compiled):
             actions[0, 0] = 9.0
             return 0
 
-    with pytest.raises((TypeError, ValueError), match="(?s)read-only.*[Cc]opy"):
+    with pytest.raises((TypeError, ValueError), match=r"(?s)read-only.*[Cc]opy"):
         regrets(Mine(), VECTORS, compiled=compiled)
 
 
