@@ -42,7 +42,7 @@ def variant(shard: Shard, name: str, *, forced_only: bool = False, **changes: An
     return long_runs(shard, policies, problem, horizon=horizon, probe=ForcedRounds())
 
 
-@experiment(replications=256, seconds=25, chosen=CHOSEN, quick=QUICK)
+@experiment(replications=256, seconds=28, chosen=CHOSEN, quick=QUICK)
 def extension_runs(shard: Shard) -> pd.DataFrame:
     return pd.concat(
         [

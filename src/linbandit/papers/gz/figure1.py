@@ -22,7 +22,7 @@ POWERS = np.arange(-100, 101) / 100
 
 
 def shown(runs: pd.DataFrame) -> pd.DataFrame:
-    return regrets(runs.set_index(["policy", "d", "replication"])[runs.d.isin(DIMENSIONS).array])
+    return regrets(runs[runs.d.isin(DIMENSIONS)].set_index(["policy", "d", "replication"]))
 
 
 def explained(means: pd.DataFrame) -> pd.DataFrame:

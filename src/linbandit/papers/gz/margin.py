@@ -23,17 +23,17 @@ class CatchUp(lb.Policy):
         self.pulls = np.zeros(2)
 
     def select(self, t: int, actions: Lane) -> Lane:
+        if min(self.pulls[0], self.pulls[1]) ** 2 < t:
+            return 1 if self.pulls[1] < self.pulls[0] else 0
         z = actions[0][: len(self.fits[0].estimate)]
-        better = lb.where(lb.dot(self.fits[1].estimate, z) > lb.dot(self.fits[0].estimate, z), 1, 0)
-        rarer = lb.where(self.pulls[1] < self.pulls[0], 1, 0)
-        fewest = min(self.pulls[0], self.pulls[1])
-        return lb.where(fewest * fewest < t, rarer, better)
+        return 1 if lb.dot(self.fits[1].estimate, z) > lb.dot(self.fits[0].estimate, z) else 0
 
     def update(self, actions: Lane, arm: Lane, reward: Lane) -> None:
         z = actions[0][: len(self.fits[0].estimate)]
         for i in range(2):
-            self.fits[i].update(z, reward, arm == i)
-            self.pulls[i] += lb.where(arm == i, 1.0, 0.0)
+            if arm == i:
+                self.fits[i].update(z, reward)
+                self.pulls[i] += 1
 
 
 @experiment(replications=128, seconds=0.5, chosen=CHOSEN | {"gz_rival_horizon": 10**5})

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from linbandit import Probe, where
-from linbandit.kit import Batch, Lane, Problem, any_lane, fma, read
+from linbandit.kit import Batch, Lane, Problem, fma, read
 
 from .design import boundary_moments, side_moments
 
@@ -19,7 +19,7 @@ class ForcedRounds(Probe):
     def observe(
         self, t: int, policy: Any, environment: Any, actions: Lane, arm: Lane, reward: Lane
     ) -> None:
-        if any_lane(policy.is_forced):
+        if policy.is_forced:
             self.charge(environment, actions, arm)
 
     def charge(self, environment: Any, actions: Lane, arm: Lane) -> None:
@@ -53,7 +53,7 @@ class Estimates(ForcedRounds):
     ) -> None:
         self.rounds += 1.0
         self.full_pulls += where(arm == 0, 1.0, 0.0)
-        if any_lane(policy.is_forced):
+        if policy.is_forced:
             self.charge(environment, actions, arm)
             self.forced_pulls += where(arm == 0, 1.0, 0.0)
         noise = reward - environment.mean(actions, arm)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import product
 from typing import Any
@@ -20,9 +21,9 @@ LEVEL = 1e-3
 
 
 @experiment(
-    replications=256,
     seconds=2,
     chosen={
+        "gz_proposition2_runs": 256,
         "gz_proposition2_noise": 1e12,
         "gz_proposition2_q": 0.001,
         "gz_proposition2_margin": 0.25,
@@ -30,6 +31,8 @@ LEVEL = 1e-3
     },
 )
 def noisy_runs(shard: Shard) -> pd.DataFrame:
+    """Its runs do not shrink with `scale`: a few could miss the counterexample, and so pass."""
+    shard = replace(shard, replications=range(shard.settings["gz_proposition2_runs"]))
     noise, q, margin, horizon = (
         shard.settings[f"gz_proposition2_{name}"] for name in ("noise", "q", "margin", "horizon")
     )

@@ -33,7 +33,7 @@ WRONG_FACTOR = 1.25
 
 @experiment(
     replications=144,
-    seconds=75,
+    seconds=55,
     chosen={
         "gz_rates_dimensions": (1, 2, 4),
         "gz_rates_noises": (0.15, 0.25, 0.1),

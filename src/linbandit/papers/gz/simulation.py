@@ -56,7 +56,7 @@ def printed_and_short(d: int) -> dict[str, int]:
     return {"printed": printed_startup(d), "short": d + 1}
 
 
-@experiment(replications=2000, seconds=13, printed=EVERY_DIMENSION, fitted=NOISE)
+@experiment(replications=2000, seconds=15, printed=EVERY_DIMENSION, fitted=NOISE)
 def table_runs(shard: Shard) -> pd.DataFrame:
     return pd.concat(
         play(shard, d, shard.settings["table1_noise"], printed_and_short(d))
