@@ -82,17 +82,26 @@ def test_the_built_ins_would_pass(policy, environment, monkeypatch):
     play(POLICIES[policy], ENVIRONMENTS[environment], probe=lb.Trace(actions=True))
 
 
-def test_it_is_silent_and_done_once(monkeypatch, capsys):
-    @compiled_as(lambda: 0)
-    def noisy():
-        calls.append(print("round"))
-        return 0
+def test_it_is_silent_and_done_once_for_each_version(monkeypatch, capsys, tmp_path):
+    def version(arm):
+        @compiled_as(lambda: arm)
+        def noisy():
+            print("a round")
+            return arm
 
-    class Mine(lb.Policy):
-        def select(self, t, actions):
-            return noisy()
+        class Mine(lb.Policy):
+            def select(self, t, actions):
+                return noisy()
+
+        return Mine()
 
     monkeypatch.undo()
-    calls = []
-    play(Mine(), horizon=3)
-    assert calls and not capsys.readouterr().out
+    monkeypatch.setenv("LINBANDIT_CACHE", str(tmp_path))
+    comparisons, passes = [], first_use._Comparison.passes
+    spy = lambda *arguments: comparisons.append(1) or passes(*arguments)  # noqa: E731
+    monkeypatch.setattr(first_use._Comparison, "passes", spy)
+    for arm, horizon, expected in [(0, 3, 1), (0, 3, 1), (0, 9, 2), (0, 3, 2), (1, 3, 3)]:
+        play(version(arm), horizon=horizon)
+        assert len(comparisons) == expected
+        checked._in_this_process().clear()
+    assert not capsys.readouterr().out

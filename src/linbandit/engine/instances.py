@@ -29,9 +29,9 @@ class _Watched(np.random.Generator):
 class Instances:
     """`template` is replication 0's, whichever replications are run. They may `vary`."""
 
-    def __init__(self, environment: Environment, seed: int, sources: Sources | None = None) -> None:
-        self._environment = environment
-        self.sources = sources = sources or Sources(environment, seed=seed)
+    def __init__(self, environment: Environment, seed: int) -> None:
+        self.original = environment
+        self.sources = sources = Sources(environment, seed=seed)
         rng = _Watched(instance_generator(seed, 0).bit_generator)
         with sources.borrowed():
             self.template, has_drawn = self._start(0, rng)
@@ -43,20 +43,22 @@ class Instances:
 
     def _start(self, replication: int, rng: np.random.Generator) -> tuple[Environment, bool]:
         self.sources.tie(replication, ENVIRONMENT)
-        return started(self._environment, Purpose.CONTEXTS, self.sources, replication, rng)
+        return started(self.original, Purpose.CONTEXTS, self.sources, replication, rng)
 
     def of(self, replication: int) -> Environment:
-        """A started copy of its own. The sources must be borrowed."""
-        return self._start(replication, instance_generator(self.sources.seed, replication))[0]
+        """A started copy of its own."""
+        with self.sources.borrowed():
+            return self._start(replication, instance_generator(self.sources.seed, replication))[0]
 
     def many(self, replications: range) -> list[Environment]:
-        """Started copies whose state is only read. The sources must be borrowed."""
-        quickly = None if self._draws_elsewhere else self._start_quickly(replications)
-        return quickly or [self.of(replication) for replication in replications]
+        """Started copies whose state is only read."""
+        with self.sources.borrowed():
+            quickly = None if self._draws_elsewhere else self._start_quickly(replications)
+            return quickly or [self.of(replication) for replication in replications]
 
     def _start_quickly(self, replications: range) -> list[Environment] | None:
         """Without copying or seeding anything for each. None if that turns out to be needed."""
-        kind, given = type(self._environment), vars(self._environment)
+        kind, given = type(self.original), vars(self.original)
         # The built-ins leave their parameters alone.
         if package_of(kind.__module__) != PACKAGE and not all(map(is_kept, given.values())):
             return None

@@ -11,21 +11,24 @@ from linbandit.engine.copies import components, duplicate, has_users_steps
 from linbandit.engine.game import Game
 from linbandit.engine.gathering import Differences
 from linbandit.engine.instances import Instances
-from linbandit.engine.sources import have_same_state
+from linbandit.engine.sources import Sources, have_same_state
 from linbandit.engine.starting import POLICY, ROUNDS, check_fit, started
 from linbandit.jit import Batch
 from linbandit.numerics.random import Purpose, Stream
 
 
 class Lineup:
-    """`game` and `probes` are replication 0's. The sources must be borrowed throughout."""
+    """`game` and `probes` are replication 0's."""
 
     def __init__(self, policy: Policy, instances: Instances, probes: Sequence[Probe]) -> None:
         check_fit(policy, instances.problem)
         self._policy, self._probes = policy, probes
-        self.instances, self.sources = instances, instances.sources
-        self.game, self.probes, has_drawn = self._start(0, instances.template)
-        self._varies = self.sources.have_drawn() or has_drawn
+        self.instances = instances
+        # Apart from the other policies', so that no result depends on its companions.
+        self.sources = Sources(policy, *probes, instances.original, seed=instances.sources.seed)
+        with self.sources.borrowed():
+            self.game, self.probes, has_drawn = self._start(0, instances.template)
+            self._varies = self.sources.have_drawn() or has_drawn
 
     def _start(self, replication: int, environment: Environment) -> tuple[Game, list[Probe], bool]:
         sources, problem = self.sources, self.instances.problem
@@ -43,7 +46,7 @@ class Lineup:
         return self._start(replication, self.instances.of(replication))[0]
 
     def plain(self, replication: int) -> Game:
-        """A game of its own, with every source of randomness ready for its first round."""
+        """A game of its own, and the `sources`, which must be borrowed, ready for round 1."""
         fixed, game = self._made_with_a_fixed_seed, self._game(replication)
         for stream in _streams(game):
             stream.restart(self.sources.seed, replication)
@@ -64,7 +67,8 @@ class Lineup:
         """Of these replications from `game`, at their start."""
         game = self.game
         if self._varies:
-            return Differences(game, [self._game(each) for each in replications])
+            with self.sources.borrowed():
+                return Differences(game, [self._game(each) for each in replications])
         drawn = self.instances.many(replications) if self.instances.vary else []
         differences = Differences(game.environment, drawn)
         if drawn:

@@ -14,7 +14,6 @@ from linbandit.engine.instances import Instances
 from linbandit.engine.lineup import Lineup
 from linbandit.engine.machine import cores, require_memory
 from linbandit.engine.series import Columns, Series
-from linbandit.engine.sources import Sources
 from linbandit.support import validation
 
 Policies = Policy | Mapping[str, Policy]
@@ -59,10 +58,8 @@ class Request:
         require_memory(rows * BYTES_PER_ROW, purpose)
 
     def series(self, named: Mapping[str, Policy], environment: Environment) -> list[Series]:
-        sources = Sources(environment, *named.values(), *self.probes, seed=self.seed)
-        with sources.borrowed():
-            instances = Instances(environment, self.seed, sources)
-            lineups = [Lineup(policy, instances, self.probes) for policy in named.values()]
+        instances = Instances(environment, self.seed)
+        lineups = [Lineup(policy, instances, self.probes) for policy in named.values()]
         options = self.replications, self.checkpoints, self.threads, self.compiled
         return [Series(lineup, *options) for lineup in lineups]
 

@@ -50,7 +50,7 @@ class Series:
         self._solves = declaration_of(self._game.policy).solves
         self._compiled, self._varying = compiled, frozenset[tuple[int, str]]()
         if compiled and lineup.may_draw_whole_numbers():
-            self._varying = self._draw(replications[:WIDTH]).whole_numbers()
+            self._varying = lineup.differences(replications[:WIDTH]).whole_numbers()
         self._prepare()
 
     def _prepare(self) -> None:
@@ -74,14 +74,10 @@ class Series:
         first_use.check_first_use(
             self._layout,
             self.kernel,
-            lambda: self._allocate(part, self._draw(part)),
+            lambda: self._allocate(part, self._lineup.differences(part)),
             lambda _: ((t, t, t) for t in range(1, rounds + 1)),
             rounds,
         )
-
-    def _draw(self, replications: range) -> Differences:
-        with self._lineup.sources.borrowed():
-            return self._lineup.differences(replications)
 
     def _allocate(self, replications: range, differences: Differences) -> Batch:
         batch = CompiledBatch(self._layout, len(replications), self.kernel)
@@ -104,7 +100,7 @@ class Series:
     def task(self, part: range) -> Task:
         """Users' Python runs here, or in the task if there is no kernel."""
         if self.kernel:
-            differences = self._draw(part)
+            differences = self._lineup.differences(part)
             if not differences.whole_numbers() <= self._varying:  # the first few were alike
                 self._varying |= differences.whole_numbers()
                 self._prepare()

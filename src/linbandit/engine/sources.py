@@ -15,8 +15,8 @@ from typing import Any
 
 import numpy as np
 
-from linbandit.support.libraries import is_library, is_standard, package_of
-from linbandit.support.walk import Walk, global_generators
+from linbandit.support.libraries import PACKAGE, is_library, is_standard, package_of
+from linbandit.support.walk import ATOMS, Walk, global_generators
 
 _UNSEEDABLE = {"urandom", "getrandom", "SystemRandom", "uuid1", "uuid4"}
 _WAY_OUT = "Draw from self.random, or in an environment's start from rng."
@@ -27,7 +27,7 @@ class Sources:
     """The generators within reach of the users' objects `roots`."""
 
     def __init__(self, *roots: object, seed: int) -> None:
-        walk = Walk(roots, users_only=True)
+        walk = Walk(tuple(root for root in roots if not _is_built_in(root)), users_only=True)
         self.seed, self.uses = seed, walk.uses
         self.has_users_code = bool(walk.functions or walk.generators)
         self.generators = [*global_generators(), *walk.generators]  # copies must share these
@@ -119,6 +119,15 @@ class Sources:
 
 def have_same_state(first: Any, second: Any) -> bool:
     return Walk((_state(first),)).tokens == Walk((_state(second),)).tokens
+
+
+def _is_built_in(root: object) -> bool:
+    """With numbers alone for parameters, so that the walk can be spared."""
+    is_ours = package_of(type(root).__module__) == PACKAGE
+    return is_ours and all(
+        type(value) in ATOMS or (type(value) is np.ndarray and not value.dtype.hasobject)
+        for value in vars(root).values()
+    )
 
 
 def _may_draw(module: str) -> bool:

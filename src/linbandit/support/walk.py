@@ -178,8 +178,7 @@ class Walk:
             return
         yield from (kind.__qualname__, self.lookups.attribute(kind, "__bases__"))
         members = vars(kind)
-        names, values = self.lookups.contents(members), self.lookups.contents(members.values())
-        for name, member in zip(names, values, strict=True):
+        for name, member in zip(members, self.lookups.contents(members.values()), strict=True):
             is_code = isinstance(member, FunctionType | classmethod | staticmethod | property)
             if name.startswith(("__annotate", "__repr__", "_abc_", "_value2member")):
                 continue
@@ -210,14 +209,17 @@ class Walk:
         self.functions.append(function)
         code = bytecode.read(look.attribute(function, "__code__"))
         yield code.digest
-        yield from (look.attribute(function, name) for name in ("__defaults__", "__kwdefaults__"))
-        yield vars(function)
         if package_of(module) == PACKAGE:
-            # Any name of ours may be a global: that is too many, but spares reading the bytecode.
-            found = (look.entry(function.__globals__, name) for name in code.names)
+            # These are most of the functions, so only their code and globals are looked at again.
+            yield from (function.__defaults__, function.__kwdefaults__, *vars(function).items())
+            # Any name may be a global: that is too many, but spares reading the bytecode.
+            scope = function.__globals__
+            found = (look.entry(scope, name) for name in code.names if name in scope)
             for value in (*enclosed.values(), *found):
                 yield from self._as_used(value, code.names)
         else:
+            yield from (look.attribute(function, n) for n in ("__defaults__", "__kwdefaults__"))
+            yield vars(function)
             for chain in code.chains:
                 yield self._resolve(function, enclosed, chain)
         for imported in code.imports:
