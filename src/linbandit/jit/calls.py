@@ -18,7 +18,7 @@ from linbandit.jit.arithmetic import apply
 from linbandit.jit.elementwise import MATH, rounded
 from linbandit.jit.emitter import Emitter, truth_value
 from linbandit.jit.errors import CompileError, NeedsPython
-from linbandit.jit.merging import cast, choose, unwrapped
+from linbandit.jit.merging import cast, choose, given
 from linbandit.jit.numbers import coerced, extreme, number, supported, to_float, to_int, truth
 from linbandit.jit.values import (
     BITS,
@@ -52,8 +52,6 @@ _LIBRARIES = {
 }
 
 
-def given(e: Emitter, value: Value) -> Any:
-    return unwrapped(e, value, NONE, TypeError, "None is used as a value")
 
 
 def _step(e: Emitter, function: Callable[..., Any], *arguments: Value) -> Value:

@@ -86,7 +86,7 @@ def call(
         status.is_error, ValueError, f"{name}() raised an error, which compiled=False shows in full"
     )
     result = _from_numba(e, returned, value)
-    context.nrt.decref(e.builder, returned, value)
+    context.subtarget(enable_nrt=True).nrt.decref(e.builder, returned, value)
     return result
 
 

@@ -198,3 +198,7 @@ def unwrapped(e: Emitter, value: Any, absent: Value, kind: type[Exception], text
         return value
     e.fail_if(e.builder.not_(value.items[0].ir), kind, text)
     return value.items[1]
+
+
+def given(e: Emitter, value: Value) -> Any:
+    return unwrapped(e, value, NONE, TypeError, "None is used as a value")

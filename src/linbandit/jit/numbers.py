@@ -209,13 +209,18 @@ def compare(e: Emitter, ufunc: np.ufunc, a: Number, b: Number) -> Number:
         or (symbol in (">", "<=") and a.high <= b.low)
     ):
         ends = (a.high, b.low) if a.high <= b.low else (a.low, b.high)
-        holds = constant(bool(ufunc(*np.array(ends, dtype=object))))
-        bit = e.spread(holds.ir, width if Origin.EITHER in (a.origin, b.origin) else 1)
-        return result(e, TRUTH, bit, a, b, low=holds.low, high=holds.high)
-    dtype = BITS if BITS in (a.dtype, b.dtype) else INTEGER
-    x, y = (e.spread(coerced(e, each, dtype).ir, width) for each in (a, b))
-    test = builder.icmp_unsigned if dtype == BITS else builder.icmp_signed
-    return result(e, TRUTH, test(symbol, x, y), a, b)
+        known = constant(bool(ufunc(*np.array(ends, dtype=object))))
+        bit = e.spread(known.ir, width if Origin.EITHER in (a.origin, b.origin) else 1)
+        return result(e, TRUTH, bit, a, b, low=known.low, high=known.high)
+    x, y = (cast(e, each, INTEGER, width) for each in (a, b))
+    if BITS not in (a.dtype, b.dtype):
+        return result(e, TRUTH, builder.icmp_signed(symbol, x, y), a, b)
+    holds = builder.icmp_unsigned(symbol, x, y)
+    for each, register, ends in ((a, x, (-1, 0)), (b, y, (0, -1))):
+        if each.dtype != BITS and each.low < 0:
+            is_negative = builder.icmp_signed("<", register, register.type(None))
+            holds = builder.select(is_negative, like(holds, int(ufunc(*ends))), holds)
+    return result(e, TRUTH, holds, a, b)
 
 
 def extreme(e: Emitter, beats: np.ufunc, best: Number, other: Number) -> Number:

@@ -11,7 +11,7 @@ from linbandit.jit import arrays, memory
 from linbandit.jit.arithmetic import minus, plus
 from linbandit.jit.emitter import Emitter, size
 from linbandit.jit.errors import CompileError, NeedsPython, NotOnLanes
-from linbandit.jit.merging import choose
+from linbandit.jit.merging import choose, given
 from linbandit.jit.numbers import coerced, compare, extreme
 from linbandit.jit.values import (
     ADDRESS,
@@ -109,6 +109,7 @@ def _in_range(e: Emitter, numbers: Tagged, index: Number) -> Number:
 
 def as_array(e: Emitter, value: Any) -> Any:
     """A view of a list's items until it next grows, or a new array of a tuple's."""
+    value = given(e, value)
     if isinstance(value, List):
         header = value.items[0]
         data = e.builder.inttoptr(e.builder.load(e.word(header.ir, _ITEMS)), ADDRESS)
@@ -138,6 +139,7 @@ def _stacked(e: Emitter, rows: list[Any]) -> Array:
 
 def make_list(e: Emitter, *items: Value) -> Value:
     """A list of anything but numbers is kept as a tuple, so it cannot change."""
+    items = tuple(given(e, each) for each in items)
     if not all(isinstance(each, Number) for each in items):
         return Tuple(items)
     header, _ = e.allocate(I64(0))
@@ -149,7 +151,7 @@ def make_list(e: Emitter, *items: Value) -> Value:
 
 
 def append(e: Emitter, target: List, value: Value, is_new: bool = False) -> None:
-    builder, header = e.builder, target.items[0].ir
+    builder, header, value = e.builder, target.items[0].ir, given(e, value)
     if not isinstance(value, Number):
         raise NeedsPython(f"a list that grows by {describe(value)} is not compiled")
     is_own = target.key[1][0] is e.site[0] and e.mask is e.entry_mask

@@ -11,12 +11,12 @@ import numpy as np
 from linbandit.jit import arrays, calls, memory, numpy_calls, objects, sequences
 from linbandit.jit import numpy_steps as steps
 from linbandit.jit.arithmetic import OPERATORS, apply
-from linbandit.jit.calls import TEXT, given
+from linbandit.jit.calls import TEXT
 from linbandit.jit.emitter import Emitter, truth_value
 from linbandit.jit.errors import CompileError, NeedsPython, Place
 from linbandit.jit.flow import Unroll, Variables
 from linbandit.jit.frontend import Statement
-from linbandit.jit.merging import present, unwrapped
+from linbandit.jit.merging import choose, given, present, unwrapped
 from linbandit.jit.numbers import compare, integer, truth
 from linbandit.jit.values import (
     I64,
@@ -260,7 +260,10 @@ class Statements:
             same = self._is(a, b)
             return same if op is operator.is_ else self._unary(operator.not_, same)
         if op in (operator.eq, operator.ne) and (isinstance(a, Maybe) or isinstance(b, Maybe)):
-            raise NeedsPython("== on what may be None is not compiled: test `is None` first")
+            maybe, other = (a, b) if isinstance(a, Maybe) else (b, a)
+            is_there, value = maybe.items
+            answers = (self._binary(op, each, other) for each in (value, NONE))
+            return choose(e, is_there.ir, *answers)
         a, b = given(e, a), given(e, b)
         are_numeric = all(isinstance(each, Number | Array | List) for each in (a, b))
         if not are_numeric and (folded := self._on_objects(op, a, b)):
