@@ -41,6 +41,7 @@ from linbandit.jit.values import (
 )
 from linbandit.support.fingerprint import PACKAGE
 
+DEEPEST = 30  # calls within calls
 _DRAW = "Stream.counter"  # every draw writes it
 _UNSEEN = constant(0.0)  # the items of a list to which nothing has been added yet
 _STATUS = [I1, I32, I32]  # whether a step failed, with which fault, and at which place of a user's
@@ -206,11 +207,7 @@ class Build:
         complaint = getattr(host, "complaint", self._complaint)
         key = inputs, is_masked, complaint
         if key not in self._steps:
-            if any(
-                step is None and other[0].items[0] == inputs.items[0]
-                for other, step in self._steps.items()
-                if is_users(host)
-            ):
+            if sum(step is None for step in self._steps.values()) > DEEPEST:
                 raise NeedsPython("a step that calls itself is not compiled")
             outer = self._relies_on, self._callees, self._complaint
             self._steps[key], self._complaint = None, complaint
