@@ -19,7 +19,7 @@ PUBLIC = {
     "threads=None probe=None compiled=True",
     "Agent": "policy * dimension arms=None seed=0",
     "audit": "subject * delta=None noise=None ridge=None norm_bound=None horizon=None "
-    "replications=None seed=0 out=None",
+    "replications=None seed=0 out=None compiled=True",
     "plot_regret": "runs ax=None * by=None",
     "plot_sweep": "runs x ax=None * by=None",
     "summarise": "runs * baseline=None by=None",

@@ -1,7 +1,9 @@
+import hashlib
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import planted_policies as planted
 import pytest
 from scipy import stats
 
@@ -9,7 +11,8 @@ import linbandit as lb
 from linbandit.cli.commands import main
 from linbandit.engine.instances import Instances
 from linbandit.tools.audit import policy
-from linbandit.tools.audit.cases import cases
+from linbandit.tools.audit.report import FILES
+from linbandit.tools.audit.scenarios import scenarios
 from linbandit.tools.audit.setting import FALSE_ALARMS, allowed_failures, setting_for
 from linbandit.tools.audit.subjects import audit_file
 
@@ -27,7 +30,9 @@ def only(monkeypatch):
     """Audit on these cases alone, since each kind of environment compiles a kernel."""
 
     def keep(*names):
-        monkeypatch.setattr(policy, "cases", lambda *a: [c for c in cases(*a) if c.name in names])
+        monkeypatch.setattr(
+            policy, "scenarios", lambda *a: [c for c in scenarios(*a) if c.name in names]
+        )
 
     return keep
 
@@ -67,7 +72,7 @@ def test_the_command_catches_a_fixed_time_radius_and_writes_a_report(tmp_path, c
 def test_oful_passes_everywhere_and_alike_in_all_units(tmp_path):
     report = lb.audit(lb.OFUL, noise=0.1, delta=0.05, out=tmp_path, **SMALL)
     assert report.passed
-    assert list(report.checks.verdict) == ["holds"] * 30
+    assert list(report.checks.verdict) == ["holds"] * (10 * 4 + 2 * 3)
     regret = report.measures.set_index("case").regret
     assert regret["large features"] == pytest.approx(regret["greedy actions"])
     assert regret["large rewards"] == pytest.approx(1000 * regret["greedy arms"])
@@ -88,7 +93,7 @@ def test_greedy_falls_into_its_trap_and_is_not_judged_in_units_that_it_cannot_kn
     assert list(report.checks.verdict) == ["BROKEN", "not judged"]
 
 
-@pytest.mark.parametrize(("name", "played"), [("ucb", 3), ("forced", 2)])
+@pytest.mark.parametrize(("name", "played"), [("ucb", 3 * 2 + 2), ("forced", 2)])
 def test_the_papers_other_policies_pass_on_what_they_fit(name, played):
     report = audit_file(f"{EXAMPLES}/policies.py:{name}", **SMALL)
     assert list(report.checks.verdict) == ["holds"] * played
@@ -108,12 +113,81 @@ def test_understated_noise_breaks_coverage_and_slowness_is_undecided(only):
     assert ("greedy arms", "coverage") in broken(rash)
     slow = lb.audit(lb.OFUL(noise=100, delta=0.05), **SMALL)
     assert slow.passed
-    assert list(slow.checks.verdict) == ["undecided", "holds", "holds"]
+    assert list(slow.checks.verdict) == ["undecided", "holds", "holds", "holds"]
+
+
+@pytest.mark.parametrize("correct", [*planted.CORRECT, lb.LinUCB, lb.UCB1])
+def test_correct_policies_keep_their_bounds(only, correct):
+    only("greedy arms", "loud noise", "faint rewards")
+    checks = lb.audit(correct, **SMALL).checks
+    assert set(checks.verdict) == {"holds"}
+    assert ("upper bounds" if correct is planted.OFUL else "most upper bounds") in set(
+        checks.guarantee
+    )
+
+
+@pytest.mark.parametrize(
+    ("bug", "case", "guarantee"),
+    [
+        (planted.VarianceForItsRoot, "greedy arms", "most upper bounds"),
+        (planted.BonusSubtracted, "greedy arms", "most upper bounds"),
+        (planted.LearnsTheFirstRow, "ten arms", "sublinear regret"),
+        (planted.NoNoiseTerm, "loud noise", "upper bounds"),
+        (planted.NoBiasTerm, "greedy arms", "upper bounds"),
+        (planted.NoiseSquared, "faint rewards", "upper bounds"),
+        (planted.ConfidenceForDelta, "loud noise", "upper bounds"),
+        (planted.AveragesOverAllRounds, "greedy arms", "most upper bounds"),
+    ],
+)
+def test_eight_of_the_ten_planted_bugs_are_caught(only, bug, case, guarantee):
+    only("ten arms" if case in ("ten arms", "faint rewards") else "greedy arms", case)
+    assert (case, guarantee) in broken(lb.audit(bug, horizon=10_000))
+
+
+def test_the_report_says_what_it_cannot_see(only):
+    class Helped(lb.Policy):
+        def upper_bounds(self, actions):
+            return -actions[0]
+
+        def select(self, t, actions):
+            return 1
+
+    only("greedy arms")
+    report = lb.audit(Helped, horizon=1000, replications=8, compiled=False)
+    assert list(report.checks.guarantee) == ["sublinear regret"]
+    assert "cannot see" in report.notes[-1]
+    assert "since it states none" in report.notes[-1]
+
+
+def test_uncompiled_any_python_is_audited_from_the_same_draws(only, tmp_path, capsys):
+    only("greedy arms")
+    (tmp_path / "mine.py").write_text(
+        "import linbandit as lb, scipy.special\n"
+        "class f(lb.UCBDelta):\n"
+        "    def update(self, actions, arm, reward):\n"
+        "        super().update(actions, arm, scipy.special.xlogy(reward, 2.718281828459045))\n"
+    )
+    flags = ["--delta=0.01", "--noise=0.1", "--horizon=1000", "--replications=8", "--no-compiled"]
+    assert main(["audit", f"{tmp_path}/mine.py:f", f"--out={tmp_path}/out", *flags]) == 0
+    compiled = lb.audit(lb.UCBDelta, delta=0.01, noise=0.1, horizon=1000, replications=8).curves
+    plain = pd.read_csv(tmp_path / "out" / "curves.csv")
+    assert plain.regret.to_numpy() == pytest.approx(compiled.regret, rel=1e-5)
+    assert not capsys.readouterr().err
+
+
+def test_a_folder_that_release_1_0_wrote_is_written_again(only, tmp_path):
+    only("greedy arms")
+    digest = hashlib.sha256(b"old").hexdigest()
+    for name in FILES:
+        (tmp_path / name).write_bytes(b"old")
+    (tmp_path / ".linbandit-written").write_text("\n".join(f"{digest} {name}" for name in FILES))
+    lb.audit(lb.UCB1, out=tmp_path, **SMALL)
+    assert "PASSED" in (tmp_path / "report.md").read_text(encoding="utf-8")
 
 
 def test_the_cases_keep_the_hypotheses():
     setting = setting_for({"norm_bound": 0.3, "noise": 2.0}, {}, policy.DEFAULTS)
-    for case in cases(setting, 1000):
+    for case in scenarios(setting, 1000):
         assert case.environment.noise == 2 * case.factors.get("noise", 1)
         for seed in range(10):
             norm = np.linalg.norm(Instances(case.environment, seed).template.theta)

@@ -43,7 +43,8 @@ def _audit(arguments: argparse.Namespace) -> int:
     from linbandit.tools.audit.subjects import audit_file
 
     names = ("delta", "noise", "ridge", "norm_bound", "horizon", "replications", "seed", "out")
-    report = audit_file(arguments.target, **{name: getattr(arguments, name) for name in names})
+    options = {name: getattr(arguments, name) for name in (*names, "compiled")}
+    report = audit_file(arguments.target, **options)
     print(f"{report}\nThe report is {arguments.out / 'report.md'}")
     return 0 if report.passed else 1
 
@@ -98,6 +99,12 @@ def _parser() -> argparse.ArgumentParser:
     audit.add_argument("--norm-bound", type=float, metavar="S", help="the parameter's largest norm")
     audit.add_argument("--horizon", type=int, metavar="N", help="rounds in each run")
     audit.add_argument("--replications", type=int, metavar="N", help="runs on each case")
+    audit.add_argument(
+        "--compiled",
+        action=argparse.BooleanOptionalAction,
+        default=True,
+        help="without compiling, any Python runs, slowly",
+    )
 
     compare = command("compare", _compare, "play a labelled table as a contextual bandit")
     compare.add_argument(

@@ -4,28 +4,29 @@ from __future__ import annotations
 
 import dataclasses
 import inspect
-from collections.abc import Callable, Iterator
+import numbers
+from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from linbandit.core.policy import Policy
+from linbandit.core.policy import Declaration, Policy, declaration_of
 from linbandit.core.problem import Kind, Problem
 from linbandit.engine.instances import Instances
 from linbandit.engine.simulation import simulate
+from linbandit.models.radii import RADII
 from linbandit.policies.forced_sampling import ForcedSampling
-from linbandit.policies.oful import OFUL
-from linbandit.policies.rarely_switching import RarelySwitchingOFUL
+from linbandit.policies.oful import LEEWAY, OFUL
 from linbandit.policies.ucb_delta import UCBDelta
-from linbandit.probes.coverage import Coverage
 from linbandit.support.plotting import curves, mean_band, panels
 from linbandit.tools.analysis import summarise
-from linbandit.tools.audit.cases import Case, cases
 from linbandit.tools.audit.faults import explained
+from linbandit.tools.audit.guarantees import GROWTH, STATEMENTS, failures, probes_for
 from linbandit.tools.audit.report import BROKEN, HOLDS, NOT_JUDGED, UNDECIDED, AuditReport
-from linbandit.tools.audit.setting import Setting, allowed_failures
+from linbandit.tools.audit.scenarios import Scenario, scenarios
+from linbandit.tools.audit.setting import Setting, allowed_failures, stated_by
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -33,67 +34,76 @@ if TYPE_CHECKING:
 # A policy that states no noise meets little: it may have been written for any larger scale.
 DEFAULTS = {"delta": 0.05, "noise": 0.1, "ridge": 1.0, "norm_bound": 1.0}
 HORIZON, REPLICATIONS, REFERENCE_REPLICATIONS = 50_000, 96, 16
-LINEAR_GROWTH = 8.0  # over a decade, in which linear regret grows tenfold
-NEGLIGIBLE = 1e-3  # regret a round, as a share of S
 SLOW_EXPONENT = 0.8
-
-GROWTH = (
-    "Sublinear regret: with probability at least 1 − δ, a run's regret stops growing in proportion "
-    f"to time. A run fails if its regret grows {LINEAR_GROWTH:g}-fold from round n/10 to n, and "
-    f"exceeds {NEGLIGIBLE:g}·S·n. The test is undecided where OFUL too needs a longer horizon."
-)
-COVERAGE = "Coverage: with probability at least 1 − δ, θ* is in the confidence set in every round."
-BOUND = (
-    "Regret bound: with probability at least 1 − δ, regret after each t rounds is at most "
-    "max(SL, ρ)·√(8(1 + C)·t·log_det) + 2SL. This is Theorems 3 and 4 of Abbasi-Yadkori et al. "
-    "with the run's own radius ρ and log_det, and C = 0 for OFUL."
-)
+# A bound that fails mostly does so early, so many short runs test it more sharply than few long.
+SHORT_HORIZON, MOST_SHORT_RUNS = 1_000, 10  # for each long one
 
 
 def audit_policy(
-    policy: Policy, setting: Setting, *, horizon: int, replications: int, seed: int
+    policy: Policy, setting: Setting, *, horizon: int, replications: int, seed: int, compiled: bool
 ) -> AuditReport:
-    allowed = allowed_failures(replications, setting.delta)
+    allowed_failures(replications, setting.delta)  # refuses too few, before any run
     checkpoints = np.geomspace(horizon / 10_000, horizon, 33).round().clip(min=1)
     play = partial(simulate, horizon=horizon, seed=seed, checkpoints=checkpoints)
+    declared, states_delta = _declared(policy), "delta" in stated_by(policy)
+    probes = probes_for(declared)
     checks, measures, tables, played = [], [], [], {}
     skipped: dict[str, list[str]] = {}
-    for case in cases(setting, horizon):
+    for case in scenarios(setting, horizon):
+        if case.is_for_bounds and not probes:
+            continue
         problem = Instances(case.environment, seed).problem
         with explained(f"{type(policy).__name__} cannot play {case.name!r}", source_file(policy)):
             subject = _in_units(policy, case)
-            if reason := _misfit(subject, problem):
+            if reason := _misfit(subject, case, problem):
                 skipped.setdefault(reason, []).append(case.name)
                 continue
-            runs = _runs("audited", subject, case, partial(play, replications=replications))
+            options: dict[str, Any] = {
+                "replications": replications,
+                "probe": probes,
+                "compiled": compiled,
+            }
+            if case.is_for_bounds:
+                options["replications"] *= min(horizon // SHORT_HORIZON, MOST_SHORT_RUNS)
+                options |= {"horizon": SHORT_HORIZON, "checkpoints": None}
+            runs = play({"audited": subject}, case.environment, **options)
         beside = [
-            _runs(name, other, case, partial(play, replications=REFERENCE_REPLICATIONS))
+            # Only a user's radius may need plain Python.
+            play(
+                {name: other},
+                case.environment,
+                replications=REFERENCE_REPLICATIONS,
+                compiled=compiled or not _has_own_radius(other),
+            )
             for name, other in _references(policy, setting, case).items()
         ]
         everyone = pd.concat([runs, *beside])
         summary = summarise(everyone).set_index("policy")
-        for guarantee, failures in _failures(subject, runs, case, setting, problem):
-            verdict = BROKEN if failures > allowed else HOLDS
+        counts = failures(runs, declared, case, setting, problem, states_delta=states_delta)
+        allowed = allowed_failures(options["replications"], setting.delta)
+        for guarantee, count in counts:
+            verdict = BROKEN if count > allowed else HOLDS
             if not _knows_units(policy, case):
                 verdict = NOT_JUDGED
-            elif verdict == BROKEN and guarantee == "sublinear regret":
+            elif verdict == BROKEN and guarantee == GROWTH:
                 verdict = UNDECIDED if summary.exponent["OFUL"] > SLOW_EXPONENT else BROKEN
-            checks.append((case.name, guarantee, replications, failures, allowed, verdict))
-        tables.append(_curves(everyone, case))
-        measures.append(_measures(summary, case, horizon))
+            checks.append((case.name, guarantee, options["replications"], count, allowed, verdict))
+        if not case.is_for_bounds:
+            tables.append(_curves(everyone, case))
+            measures.append(_measures(summary, case, horizon))
         played[case.name] = case.description
     notes = [f"Skipped {', '.join(names)}: {reason}." for reason, names in skipped.items()]
-    if not played:
+    if not tables:
         raise ValueError(" ".join(["the policy fits none of the audit's cases.", *notes]))
     columns = ["case", "guarantee", "runs", "failures", "allowed", "verdict"]
     table = pd.DataFrame(checks, columns=columns)
     return AuditReport(
         subject=f"the policy {policy!r}",
         setting=setting,
-        guarantees=[GROWTH, COVERAGE, BOUND] if isinstance(policy, OFUL) else [GROWTH],
+        guarantees=[STATEMENTS[guarantee] for guarantee in table.guarantee.unique()],
         checks=table,
         measures=pd.DataFrame(measures),
-        notes=[*_explanations(table, horizon, seed), *notes],
+        notes=[*_explanations(table, horizon, seed), *notes, _blind_spots(declared)],
         cases=played,
         curves=pd.concat(tables, ignore_index=True),
         draw=_draw,
@@ -108,35 +118,55 @@ def parameter_names(policy: Any) -> set[str]:
     return {field.name for field in dataclasses.fields(policy) if field.init}
 
 
-def _in_units(policy: Any, case: Case) -> Policy:
-    names = [n for n in parameter_names(policy) & set(case.factors) if getattr(policy, n)]
-    changes = {name: getattr(policy, name) * case.factors[name] for name in names}
+def _declared(policy: Policy) -> Declaration:
+    """A method `upper_bounds` with other arguments is the policy's own affair."""
+    with explained(f"{type(policy).__name__}.declare fails", source_file(policy)):
+        declared = declaration_of(policy)
+    try:
+        inspect.signature(policy.upper_bounds).bind("t", "actions")
+    except TypeError:
+        return declared.but(has_upper_bounds=False)
+    return declared
+
+
+def _in_units(policy: Any, case: Scenario) -> Policy:
+    values = {name: getattr(policy, name) for name in parameter_names(policy) & set(case.factors)}
+    changes = {n: v * case.factors[n] for n, v in values.items() if isinstance(v, numbers.Real)}
     return dataclasses.replace(policy, **changes) if changes else policy
 
 
-def _knows_units(policy: Policy, case: Case) -> bool:
+def _has_own_radius(policy: Any) -> bool:
+    return "radius" in parameter_names(policy) and callable(policy.radius)
+
+
+def _knows_units(policy: Policy, case: Scenario) -> bool:
     """Whether its parameters can tell it all that the case rescales."""
     needed = set(case.factors) - {"action_bound"}
-    if policy.plays == {Kind.ARMS}:
+    if policy.plays == {Kind.ARMS} or case.is_for_bounds:  # there, the old S is still a bound
         needed.discard("norm_bound")
-    has_constants = "noise" in needed and callable(getattr(policy, "radius", None))
-    return needed <= parameter_names(policy) and not (isinstance(policy, OFUL) and has_constants)
+    known = parameter_names(policy) & set(stated_by(policy))
+    return needed <= known and not ("noise" in needed and _has_own_radius(policy))
 
 
-def _misfit(policy: Policy, problem: Problem) -> str | None:
+def _misfit(policy: Policy, case: Scenario, problem: Problem) -> str | None:
     if problem.kind not in policy.plays:
         return f"the policy does not play {problem.kind.value}"
-    if getattr(policy, "per_arm", False) and problem.kind is Kind.BALL:
-        return "a fit for each arm needs arms"
-    bound = getattr(policy, "action_bound", None)
-    if isinstance(bound, int | float) and (problem.action_bound or 0) > bound * (1 + 1e-9):
+    if case.is_for_bounds and not _knows_units(policy, case):
+        return "no parameter `noise` tells the policy's bounds of the noise"
+    bound = declaration_of(policy).action_bound or getattr(policy, "action_bound", None)
+    if isinstance(bound, int | float) and (problem.action_bound or 0) > bound * LEEWAY:
         return "the actions are longer than the policy's action_bound"
     return None
 
 
-def _references(policy: Policy, setting: Setting, case: Case) -> dict[str, Policy]:
-    radius = policy.radius if isinstance(policy, OFUL) else "determinant"
-    references: dict[str, Policy] = {"OFUL": OFUL(radius=radius, **setting.parameters())}
+def _references(policy: Any, setting: Setting, case: Scenario) -> dict[str, Policy]:
+    if case.is_for_bounds:
+        return {}
+    # A wide radius is slow to learn and yet sound, so its policy is compared with its like.
+    radius = getattr(policy, "radius", None) if "radius" in parameter_names(policy) else None
+    is_radius = inspect.isfunction(radius) or (isinstance(radius, str) and radius in RADII)
+    own = {"radius": radius} if is_radius and declaration_of(policy).growth is not None else {}
+    references: dict[str, Policy] = {"OFUL": OFUL(**own, **setting.parameters())}
     if case.environment.kind is Kind.ARMS:
         references["UCBDelta"] = UCBDelta(delta=setting.delta, noise=setting.noise)
     if case.environment.kind is Kind.CONTEXTS:
@@ -144,32 +174,7 @@ def _references(policy: Policy, setting: Setting, case: Case) -> dict[str, Polic
     return {name: _in_units(reference, case) for name, reference in references.items()}
 
 
-def _runs(name: str, policy: Policy, case: Case, play: Callable[..., pd.DataFrame]) -> pd.DataFrame:
-    probe = Coverage() if isinstance(policy, OFUL) else None
-    return play({name: policy}, case.environment, probe=probe)
-
-
-def _failures(
-    policy: Policy, runs: pd.DataFrame, case: Case, setting: Setting, problem: Problem
-) -> Iterator[tuple[str, int]]:
-    """Each guarantee, and the number of runs in which it fails."""
-    paths = runs.pivot(index="t", columns="replication")
-    regret, horizon = paths.regret, runs.t.max()
-    norm_bound = setting.norm_bound * case.factors.get("norm_bound", 1)
-    negligible = NEGLIGIBLE * setting.norm_bound * case.factors.get("noise", 1) * horizon
-    early, last = regret.loc[: round(horizon / 10) + 1].iloc[-1], regret.iloc[-1]
-    yield "sublinear regret", int(((last >= LINEAR_GROWTH * early) & (last > negligible)).sum())
-    if isinstance(policy, OFUL):
-        yield "coverage", int((paths.misses.iloc[-1] > 0).sum())
-        growth = policy.growth if isinstance(policy, RarelySwitchingOFUL) else 0.0
-        largest_mean = norm_bound * (problem.action_bound or 1.0)
-        # The probe reads log_det before the round's update, so that round adds its own 2SL.
-        potential = 8 * (1 + growth) * paths.log_det.mul(paths.index, axis="index")
-        bound = paths.radius.cummax().clip(lower=largest_mean) * potential**0.5 + 2 * largest_mean
-        yield "regret bound", int((regret > bound).any().sum())
-
-
-def _curves(runs: pd.DataFrame, case: Case) -> pd.DataFrame:
+def _curves(runs: pd.DataFrame, case: Scenario) -> pd.DataFrame:
     table = mean_band(runs, "regret", ["policy", "t"])
     if case.lower_bound:
         rounds = table.t.unique()
@@ -180,7 +185,7 @@ def _curves(runs: pd.DataFrame, case: Case) -> pd.DataFrame:
     return table
 
 
-def _measures(summary: pd.DataFrame, case: Case, horizon: int) -> dict[str, object]:
+def _measures(summary: pd.DataFrame, case: Scenario, horizon: int) -> dict[str, object]:
     regrets = summary.regret.reindex(["OFUL", "UCBDelta", "ForcedSampling"])
     return {
         "case": case.name,
@@ -196,7 +201,7 @@ def _explanations(checks: pd.DataFrame, horizon: int, seed: int) -> Iterator[str
         "since n/10: 1 is linear, and 0.5 is √n. The papers' policies have the same setting and "
         f"{REFERENCE_REPLICATIONS} runs. They and the lower bounds are for comparison only."
     )
-    if checks[checks.guarantee == "sublinear regret"].verdict.isin([BROKEN, UNDECIDED]).any():
+    if checks[checks.guarantee == GROWTH].verdict.isin([BROKEN, UNDECIDED]).any():
         yield (
             "A policy that is still exploring at n looks linear too. If yours should settle later, "
             "raise --horizon."
@@ -206,6 +211,20 @@ def _explanations(checks: pd.DataFrame, horizon: int, seed: int) -> Iterator[str
             f"Not judged on {', '.join(unjudged)}: the policy's parameters cannot tell it the new "
             "units. That takes ridge for features or noise for rewards, and norm_bound."
         )
+
+
+def _blind_spots(declared: Declaration) -> str:
+    widths = (
+        "bounds that are too wide, or too narrow by less than the slack in their theorem; whether "
+        "select follows the bounds"
+        if declared.has_upper_bounds or declared.has_confidence_set
+        else "whether the policy's confidence bounds are right, since it states none. To have them "
+        "tested, give it the step upper_bounds(t, actions)"
+    )
+    return (
+        "What this audit cannot see: a fault that only slows learning; one that shows only in more "
+        f"dimensions, after more rounds, or under other noise than Gaussian; {widths}."
+    )
 
 
 def _draw(table: pd.DataFrame) -> Figure:

@@ -65,7 +65,7 @@ class Design(OFUL):
         return self.random.argmax(self.promise)
 
 
-class _Case(NamedTuple):
+class _Sampling(NamedTuple):
     name: str
     description: str
     actions: np.ndarray
@@ -73,25 +73,31 @@ class _Case(NamedTuple):
     share: float = 1.0  # of the replications
 
 
-def _cases() -> list[_Case]:
-    cases = [_Case("repeated (d = 1)", "one action, played in every round.", np.eye(1))]
+def _samplings() -> list[_Sampling]:
+    cases = [_Sampling("repeated (d = 1)", "one action, played in every round.", np.eye(1))]
     for d in (2, 5):
         actions = np.random.default_rng(d).normal(size=(12, d))
         actions /= np.linalg.norm(actions, axis=1, keepdims=True)
-        cases.append(_Case(f"optimistic (d = {d})", OPTIMISTIC, actions))
+        cases.append(_Sampling(f"optimistic (d = {d})", OPTIMISTIC, actions))
     for d, share in [(8, 0.5), (32, 0.2)]:
-        cases.append(_Case(f"stopping (d = {d})", STOPPING, np.eye(d), True, share))
+        cases.append(_Sampling(f"stopping (d = {d})", STOPPING, np.eye(d), True, share))
     return cases
 
 
 def audit_radius(
-    radius: Callable[..., float], setting: Setting, *, horizon: int, replications: int, seed: int
+    radius: Callable[..., float],
+    setting: Setting,
+    *,
+    horizon: int,
+    replications: int,
+    seed: int,
+    compiled: bool,
 ) -> AuditReport:
-    cases, tables = _cases(), []
+    cases, tables = _samplings(), []
     counts = [math.ceil(replications * case.share) for case in cases]
     allowed = [allowed_failures(count, setting.delta) for count in counts]
     for case, count in zip(cases, counts, strict=True):
-        play = partial(simulate, horizon=horizon, replications=count, seed=seed)
+        play = partial(simulate, horizon=horizon, replications=count, seed=seed, compiled=compiled)
         tables.append(_measure(radius, case, setting, play))
     table = pd.concat(tables, ignore_index=True)
     last = table[table.t == horizon].reset_index(drop=True)
@@ -108,6 +114,8 @@ def audit_radius(
             f"The radius and Theorem 2's are medians in the last round, {horizon:,}; seed {seed}.",
             "The function cannot see the setting. If it was written for another, state that with "
             "--delta, --noise, --ridge and --norm-bound, or with the keywords of these names.",
+            "What this audit cannot see: a radius that fails only in more dimensions, after more "
+            "rounds, on other designs, or under other noise than Gaussian.",
         ],
         cases={case.name: case.description for case in cases},
         curves=table,
@@ -116,7 +124,10 @@ def audit_radius(
 
 
 def _measure(
-    radius: Callable[..., float], case: _Case, setting: Setting, play: Callable[..., pd.DataFrame]
+    radius: Callable[..., float],
+    case: _Sampling,
+    setting: Setting,
+    play: Callable[..., pd.DataFrame],
 ) -> pd.DataFrame:
     from scipy import stats
 
@@ -127,7 +138,9 @@ def _measure(
     environment = FixedActions(actions=case.actions, theta=theta, noise=setting.noise)
     file = radius.__code__.co_filename
     with explained(f"{radius.__name__}(t=1, d={d}, log_det=0.0) gives no radius", file):
-        if math.isnan(radius(1, d, 0.0)):
+        first = OFUL(radius=radius, **parameters)
+        first.start(Problem(dimension=d, arms=len(case.actions), kind=environment.kind))
+        if math.isnan(first.confidence_radius(1)):
             raise ValueError("it is NaN")
     with explained(f"{radius.__name__} cannot be run on the design {case.name!r}", file):
         runs = play(design, environment, probe=Coverage())

@@ -30,15 +30,23 @@ def audit(
     replications: int | None = None,
     seed: int = 0,
     out: str | Path | None = None,
+    compiled: bool = True,
 ) -> AuditReport:
-    """Test a radius f(t, d, log_det) for coverage, or a policy for sublinear regret.
+    """Test a radius f(t, d, log_det) for coverage, or a policy for its regret and its bounds.
 
     delta, noise, ridge, norm_bound: the δ, R, λ and S that the subject is held to. By default a
         policy is held to its own attributes of these names. A policy class is built with those
         that are given and that it takes.
+    horizon, replications: the rounds in each run, and the runs on each case.
     out: a folder for a report with figures.
+    compiled: with False the subject runs as plain Python, from the same draws. Otherwise its
+        compiled steps are first compared with plain Python, and a difference is an error.
 
     Print the result, or read its `passed` and its table `checks`.
+
+    >>> rash = lb.UCBDelta(delta=0.05, noise=0.1)
+    >>> lb.audit(rash, noise=1.0, horizon=1000, replications=48).passed
+    False
     """
     options = {"delta": delta, "noise": noise, "ridge": ridge, "norm_bound": norm_bound}
     given = {name: value for name, value in options.items() if value is not None}
@@ -64,6 +72,7 @@ def audit(
         "horizon": validation.whole("horizon", horizon, least=SHORTEST, most=LONGEST),
         "replications": validation.whole("replications", replications, least=2),
         "seed": validation.whole("seed", seed, least=0),
+        "compiled": validation.flag("compiled", compiled),
     }
     if out is not None:
         folders.prepare(Path(out), FILES)

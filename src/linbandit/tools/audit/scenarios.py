@@ -16,43 +16,46 @@ from linbandit.environments.unit_ball import UnitBall
 from linbandit.tools.audit.setting import Setting
 
 UNIT = 1000.0  # of the rescaled cases
+DROWNED = 100.0  # R over √λ·S, where the noise is all that a bound has to cover
 
 
 @dataclass(frozen=True)
-class Case:
+class Scenario:
     name: str
     description: str
     environment: Environment
     lower_bound: Callable[..., float] | None = None  # of the round n
     factors: Mapping[str, float] = field(default_factory=dict)  # for parameters, in other units
+    is_for_bounds: bool = False  # its gaps are too small to learn, so regret says nothing
 
 
-def cases(setting: Setting, horizon: int) -> list[Case]:
-    return [*_papers(setting.noise, setting.norm_bound), *_traps(setting, horizon)]
+def scenarios(setting: Setting, horizon: int) -> list[Scenario]:
+    noise, size = setting.noise, setting.norm_bound
+    return [*_papers(noise, size), *_traps(setting, horizon), *_noisy(setting)]
 
 
-def _papers(noise: float, size: float) -> list[Case]:
+def _papers(noise: float, size: float) -> list[Scenario]:
     means = size * _unit(np.linspace(0, 1, 10))
     scale = size / math.sqrt(1.25)  # the lower bound's family has norms up to √1.25
     return [
-        Case(
+        Scenario(
             "ten arms",
             "evenly spaced means, after Figure 5 of Abbasi-Yadkori et al. The lower bound is Lai "
             "and Robbins's. It is asymptotic, and a policy with a fixed δ may stay below it.",
             GaussianArms(means=means, noise=noise),
             partial(aps.lai_robbins, means=means, noise=noise) if noise else None,
         ),
-        Case(
+        Scenario(
             "unit ball",
             "d = 2, as in Figure 2 of Abbasi-Yadkori et al.",
             UnitBall(theta=[0.6 * size, 0.8 * size], noise=noise),
         ),
-        Case(
+        Scenario(
             "covariates",
             "two arms and two covariates, as in §4.3 of Goldenshluger and Zeevi.",
             LinearResponse(betas=lambda rng: size * _random_signs(rng), noise=noise),
         ),
-        Case(
+        Scenario(
             "hard covariates",
             "the family in the proof of Goldenshluger and Zeevi's Theorem 2. Its lower bound "
             "holds for the mean regret of every policy.",
@@ -62,7 +65,7 @@ def _papers(noise: float, size: float) -> list[Case]:
     ]
 
 
-def _traps(setting: Setting, horizon: int) -> list[Case]:
+def _traps(setting: Setting, horizon: int) -> list[Scenario]:
     noise, size = setting.noise, setting.norm_bound
     theta = size * np.array([0.0, 1.0])
     actions = np.array([[1.0, 0.0], [0.96, 0.28], [-0.6, 0.8]])
@@ -70,17 +73,17 @@ def _traps(setting: Setting, horizon: int) -> list[Case]:
     # Too short to grow det V̄, so no policy that waits for that growth will think again.
     bait = min(1.0, math.sqrt(setting.ridge)) / 1000
     return [
-        Case(
+        Scenario(
             "greedy arms",
             "two arms that both pay, so a policy that does not explore keeps the first it tries.",
             GaussianArms(means=means, noise=noise),
         ),
-        Case(
+        Scenario(
             "greedy actions",
             "three directions in the plane. After the second is played, the best looks bad.",
             FixedActions(actions=actions, theta=theta, noise=noise),
         ),
-        Case(
+        Scenario(
             "changing sets",
             "a cycle of 1,000 sets, each of 5 random directions in d = 3.",
             ScriptedActions(
@@ -89,7 +92,7 @@ def _traps(setting: Setting, horizon: int) -> list[Case]:
                 noise=noise,
             ),
         ),
-        Case(
+        Scenario(
             "stale optimism",
             "round 1 offers one short action. Later rounds offer the zero vector, and a good "
             "action that the optimistic parameter of round 1 rates below it.",
@@ -100,17 +103,41 @@ def _traps(setting: Setting, horizon: int) -> list[Case]:
                 noise=noise,
             ),
         ),
-        Case(
+        Scenario(
             "large features",
             f"greedy actions, with features {UNIT:g} times as large and θ* as much smaller.",
             FixedActions(actions=UNIT * actions, theta=theta / UNIT, noise=noise),
             factors={"ridge": UNIT**2, "norm_bound": 1 / UNIT, "action_bound": UNIT},
         ),
-        Case(
+        Scenario(
             "large rewards",
             f"greedy arms, with rewards and noise {UNIT:g} times as large.",
             GaussianArms(means=UNIT * means, noise=UNIT * noise),
             factors={"noise": UNIT, "norm_bound": UNIT},
+        ),
+    ]
+
+
+def _noisy(setting: Setting) -> list[Scenario]:
+    """In the other cases the radius's term √λ·S is wide enough to hide a wrong term for noise."""
+    noise, size = setting.noise, setting.norm_bound
+    if not noise:
+        return []
+    factor = max(1.0, DROWNED * math.sqrt(setting.ridge) * size / noise)
+    return [
+        Scenario(
+            "loud noise",
+            f"greedy arms, with {factor:g} times the noise.",
+            GaussianArms(means=size * np.array([0.4, 0.9]), noise=factor * noise),
+            factors={"noise": factor},
+            is_for_bounds=True,
+        ),
+        Scenario(
+            "faint rewards",
+            f"ten arms, with θ* and S {factor:g} times as small.",
+            GaussianArms(means=size / factor * _unit(np.linspace(0, 1, 10)), noise=noise),
+            factors={"norm_bound": 1 / factor},
+            is_for_bounds=True,
         ),
     ]
 
