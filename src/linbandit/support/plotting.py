@@ -34,7 +34,16 @@ def seaborn() -> ModuleType:
 
 
 def panels(columns: int = 1, rows: int = 1, height: float = 2.6) -> tuple[Figure, Any]:
-    """A figure whose panels are each as wide as a paper's column, and its axes."""
+    """A figure whose panels are each as wide as a paper's column, and its axes.
+
+    columns, rows: of panels. The axes are one, a row or a table, as from `Figure.subplots`.
+    height: of each panel, in inches.
+
+    >>> from linbandit.checks import panels
+    >>> figure, (left, right) = panels(2)
+    >>> figure.get_size_inches()
+    array([6.8, 2.6])
+    """
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(COLUMN_INCHES * columns, height * rows), layout="constrained")
@@ -53,6 +62,7 @@ def render(draw: Callable[[pd.DataFrame], Figure], table: pd.DataFrame) -> tuple
         seaborn().set_theme("paper", "ticks", "colorblind", color_codes=False, rc=STYLE)
         figure = draw(table)
         figure.savefig(png, format="png", dpi=150, metadata={"Software": None})
+        figure.set_layout_engine("none")  # the PDF keeps that layout, which is slow to find
         figure.savefig(
             pdf, format="pdf", metadata=dict.fromkeys(["CreationDate", "Creator", "Producer"])
         )
@@ -62,7 +72,16 @@ def render(draw: Callable[[pd.DataFrame], Figure], table: pd.DataFrame) -> tuple
 def curves(axes: Axes, table: pd.DataFrame, *, x: str, y: str, by: str, **options: Any) -> None:
     """A line for each value of `by`, told apart by dashes as well as by colour.
 
-    Where the table has `low` and `high`, the band between them is shaded.
+    x, y, by: columns of the table, which has a row for each point. Where it has `low` and `high`,
+        the band between them is shaded.
+    options: for `seaborn.lineplot`.
+
+    >>> from linbandit.checks import curves, panels
+    >>> table = pd.DataFrame({"policy": "mine", "t": [1, 10], "regret": [0.5, 2.0]})
+    >>> figure, axes = panels()
+    >>> curves(axes, table, x="t", y="regret", by="policy")
+    >>> axes.lines[0].get_ydata()
+    array([0.5, 2. ])
     """
     names = table[by].unique().tolist()
     palette = dict(zip(names, seaborn().color_palette("colorblind", len(names)), strict=True))
@@ -77,7 +96,16 @@ def curves(axes: Axes, table: pd.DataFrame, *, x: str, y: str, by: str, **option
 
 
 def mean_band(runs: pd.DataFrame, value: str, by: list[str]) -> pd.DataFrame:
-    """The mean of `value` in each group, with its 95% t interval as `low` and `high`."""
+    """The mean of `value` in each group, with its 95% t interval as `low` and `high`.
+
+    runs: a table with a row for each run.
+    value, by: the column to average, and those that make the groups.
+
+    >>> from linbandit.checks import mean_band
+    >>> mean_band(pd.DataFrame({"t": 9, "regret": [1, 2, 3]}), "regret", ["t"]).round(2)
+       t  regret  standard_error   low  high
+    0  9     2.0            0.58 -0.48  4.48
+    """
     from scipy import stats
 
     groups = runs.groupby(by, sort=False, observed=True)[value]
