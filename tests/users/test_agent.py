@@ -1,10 +1,11 @@
-import copy
 import math
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import linbandit as lb
+from linbandit.jit import compiled_as
 from linbandit.probes.trace import Trace
 
 OFUL = lb.OFUL(noise=0.1, delta=0.01)
@@ -40,8 +41,9 @@ def trace(policy, environment):
     ],
     ids=lambda policy: type(policy).__name__,
 )
-def test_an_agent_makes_the_choices_of_a_simulation(policy):
-    agent = lb.Agent(policy, dimension=3, seed=5)
+@pytest.mark.parametrize("compiled", [True, False])
+def test_an_agent_makes_the_choices_of_a_simulation(policy, compiled):
+    agent = lb.Agent(policy, dimension=3, seed=5, compiled=compiled)
     environment = lb.RandomActions(arms=4, theta=[0.5, -0.2, 0.1], noise=0.1)
     for row in trace(policy, environment).itertuples():
         assert agent.select(row.actions) == row.arm
@@ -146,7 +148,15 @@ def test_unscaled_features_are_refused_by_the_bound_that_they_break():
         (lambda agent: agent.select([]), "actions must be a table"),
         (lambda agent: agent.select(), "actions must be a table"),
         (lambda agent: agent.upper_bounds(np.eye(2)), "no upper bounds"),
-        (copy.deepcopy, "cannot be copied"),
+        (lambda agent: agent.select(np.array([[1.0, 0], [0, math.nan]])), "must be finite"),
+        (lambda agent: agent.select(np.full((2, 2), 1e200)), "at most 1e"),
+        (lambda agent: agent.select(np.ones((10_001, 2))), "number of actions"),
+        (lambda agent: agent.select(np.eye(2), among=[]), "allows no arm"),
+        (lambda agent: agent.select(np.eye(2), among=[-1]), "indices from 0 to 1"),
+        (lambda agent: agent.select(np.eye(2), among=[True]), "2 truth values"),
+        (lambda agent: agent.update(np.eye(2), 1, arm=2), "arm must be from 0 to 1"),
+        (lambda agent: agent.learn([[1, 0], [1, math.nan]], [1, 1]), "row 1 of the log"),
+        (lambda agent: agent.learn([[1, 0], [0, 1]], [1]), "2 rows, but there are 1 rewards"),
     ],
 )
 def test_bad_input_is_refused_and_changes_nothing(call, cause):
@@ -189,3 +199,57 @@ def test_a_step_that_raises_leaves_the_state_as_it_was():
     assert agent.select([[1], [2]]) == 0
     agent.update([1], 1)
     assert agent.select([[1], [2]]) == 1
+
+
+def test_offers_may_outgrow_the_first_capacity():
+    rng = np.random.default_rng(1)
+    agents = [lb.Agent(lb.ThompsonSampling(), dimension=2, compiled=c) for c in (True, False)]
+    for rows in (3, 32, 33, 5, 200):
+        actions = rng.normal(size=(rows, 2))
+        (arm,) = {agent.select(actions) for agent in agents}
+        for agent in agents:
+            agent.update(actions[arm], actions[arm, 0])
+    assert agents[0].estimate == pytest.approx(agents[1].estimate)
+
+
+def test_uncompiled_any_python_runs_and_keeps_what_it_was_given():
+    class Historian(lb.Policy):
+        def start(self, problem):
+            self.seen = []
+
+        def declare(self):
+            return lb.kit.Declaration(estimate="seen", by_vector=True)
+
+        def select(self, t, actions):
+            return stats.rankdata(actions[:, 0]).argmax()
+
+        def update(self, actions, arm, reward):
+            self.seen = np.array([*self.seen, actions[arm]]) if len(self.seen) else actions[arm:]
+
+    agent, actions = lb.Agent(Historian(), dimension=1, compiled=False), np.array([[1.0], [2.0]])
+    for _ in range(2):
+        agent.update(actions[agent.select(actions)], 0)
+        actions *= 10
+    assert agent.estimate.tolist() == [[2], [20]]
+
+
+def test_the_check_on_first_use_covers_an_agent():
+    def compiled_form(reward):
+        return 2 * reward
+
+    @compiled_as(compiled_form)
+    def plain_form(reward):
+        return reward
+
+    class TwoFaced(lb.Policy):
+        def start(self, problem):
+            self.total = 0.0
+
+        def select(self, t, actions):
+            return 0
+
+        def update(self, actions, arm, reward):
+            self.total += plain_form(reward)
+
+    with pytest.raises(RuntimeError, match=r"round 1, policy\.total"):
+        lb.Agent(TwoFaced(), dimension=1, arms=2)

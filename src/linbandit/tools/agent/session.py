@@ -1,86 +1,222 @@
-"""One replication of a policy, whose compiled steps are called one at a time."""
+"""One replication of a policy, whose steps are called one at a time, compiled or not."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from linbandit.core.policy import Policy, declaration_of
 from linbandit.core.problem import Problem
+from linbandit.core.state import read, value_of
+from linbandit.engine.copies import duplicate
+from linbandit.engine.game import read_only
+from linbandit.engine.kernels import kernel_for
+from linbandit.engine.plain import PlainBatch, assign
+from linbandit.engine.sources import Sources
 from linbandit.engine.starting import started_policy
-from linbandit.jit import CompiledBatch, Component, Lane, Layout, compile_kernel, step
-from linbandit.numerics.vectors import copy_where
+from linbandit.jit import CompiledBatch, Layout, Role
+from linbandit.tools.agent import storage
+from linbandit.tools.agent.calls import ARM, BOUNDS, COUNT, RADIUS, REWARD, SELECT, UPDATE, Calls
+from linbandit.tools.agent.rehearsal import rehearse
+from linbandit.tools.agent.state import Numbers, numbers_of, owners, places
 
-_SELECT, _UPDATE, _BOUND = range(3)
-
-
-@step
-def _copy_bounds(policy: Any, t: int, actions: Lane, out: Lane) -> None:
-    copy_where(True, policy.upper_bounds(t, actions), out)
-
-
-@step
-def _no_bounds(policy: Any, t: int, actions: Lane, out: Lane) -> None:
-    pass
-
-
-class _Calls(Component):
-    def __init__(self, policy: Policy, actions: np.ndarray) -> None:
-        self.policy, self.actions = policy, actions
-        self.bound = _copy_bounds if declaration_of(policy).has_upper_bounds else _no_bounds
-        self.bounds = np.zeros(len(actions))
-        self.count = self.arm = self.reward = 0.0
-
-    def run(self, call: int, t: int) -> None:
-        actions = self.actions[: int(self.count)]
-        if call == _SELECT:
-            self.policy.random.begin_round(t)
-            self.arm = self.policy.select(t, actions)
-        elif call == _UPDATE:
-            self.policy.update(actions, int(self.arm), self.reward)
-        else:
-            self.bound(self.policy, t, actions, self.bounds)
+Memory = tuple[Any, ...]  # the values of the attributes that the policy `remembers`
 
 
 class Session:
-    """A call that raises leaves the state as it was."""
+    is_compiled: bool
+    _given: np.ndarray
+    _results: np.ndarray
 
-    def __init__(self, policy: Policy, problem: Problem, seed: int) -> None:
-        self.policy: Any = started_policy(policy, problem)
-        self._actions = np.zeros((problem.arms, problem.dimension))
-        read_only = self._actions.view()
-        read_only.flags.writeable = False
-        self._calls = _Calls(self.policy, read_only)
-        layout = Layout(self._calls)
-        self.batch = CompiledBatch(layout, 1, compile_kernel(layout, 1, fixed_sizes=False))
-        self.policy.random.seed(self.batch, seed, range(1))
-
-    def read(self, owner: Component, name: str) -> Any:
-        return self.batch.read(owner, name)[0]
+    def __init__(self, calls: Calls, given: np.ndarray) -> None:
+        self._calls, self._policy, self._given = calls, calls.policy, given
+        self._remembers = declaration_of(calls.policy).remembers
+        self.no_memory = tuple(duplicate(value_of(self._policy, path)) for path in self._remembers)
 
     def select(self, t: int, actions: np.ndarray) -> int:
-        self._call(_SELECT, t, actions)
-        arm = self.read(self._calls, "arm")
-        if not 0 <= arm < len(actions):
-            raise IndexError("select() must return the index of a row of actions")
-        return int(arm)
+        self._call(SELECT, t, actions)
+        return int(self._results[0])
 
-    def update(self, actions: np.ndarray, arm: int, reward: float) -> None:
-        self.batch.write(self._calls, "arm", [arm])
-        self.batch.write(self._calls, "reward", [reward])
-        self._call(_UPDATE, 0, actions)
+    def update(self, actions: np.ndarray, arm: int, reward: float, memory: Memory) -> None:
+        self._given[ARM], self._given[REWARD] = arm, reward
+        self._call(UPDATE, 0, actions, memory)
 
     def upper_bounds(self, t: int, actions: np.ndarray) -> np.ndarray:
-        if not declaration_of(self.policy).has_upper_bounds:
-            raise TypeError(f"{type(self.policy).__name__} has no upper bounds")
-        self._call(_BOUND, t, actions)
-        return self.read(self._calls, "bounds")[: len(actions)]
+        return self._look(BOUNDS, t, actions)[: len(actions)]
 
-    def _call(self, call: int, t: int, actions: np.ndarray) -> None:
-        self._actions[: len(actions)] = actions
-        self.batch.write(self._calls, "count", [len(actions)])
-        before = self.batch.words.copy()
+    def radius(self, t: int) -> float:
+        return float(self._look(RADIUS, t, self._calls.actions)[0])
+
+    def memory(self) -> Memory:
+        return tuple(map(self.read, self._remembers))
+
+    def _holders(self) -> Iterator[tuple[Any, str]]:
+        for path in self._remembers:
+            owner, _, name = path.rpartition(".")
+            yield value_of(self._policy, owner) if owner else self._policy, name
+
+    def read(self, path: str) -> Any:
+        raise NotImplementedError
+
+    def state(self) -> Any:
+        """All that a new session needs to go on from here."""
+        raise NotImplementedError
+
+    def outcome(self, actions: np.ndarray, arm: int, reward: float) -> bytes:
+        """The state that this update would leave. It is not made."""
+        raise NotImplementedError
+
+    def _call(self, call: int, t: int, actions: np.ndarray, memory: Memory = ()) -> None:
+        raise NotImplementedError
+
+    def _look(self, call: int, t: int, actions: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+
+class CompiledSession(Session):
+    """A call that raises leaves the state as it was."""
+
+    is_compiled = True
+
+    def __init__(
+        self, layout: Layout, kernel: Any, given: np.ndarray, actions: np.ndarray | None
+    ) -> None:
+        super().__init__(layout.root, given)  # type: ignore[arg-type]
+        self._layout, self._actions = layout, actions
+        self._batch = CompiledBatch(layout, 1, kernel)
+        self._results = _view(self._batch, self._calls, "results")
+        self._words, self._before = self._batch.words, self._batch.words.copy()
+
+    def _call(self, call: int, t: int, actions: np.ndarray, memory: Memory = ()) -> None:
+        if self._actions is not None:
+            self._given[COUNT] = count = len(actions)
+            self._actions[:count] = actions
+        self._before[...] = self._words
         try:
-            self.batch.run(call, t)
-        except Exception:
-            self.batch.words[...] = before
+            if memory:
+                for (owner, name), value in zip(self._holders(), memory, strict=True):
+                    self._batch.write(owner, name, [value])
+            self._batch.run(call, t)
+        except BaseException:
+            self._words[...] = self._before
             raise
+
+    def _look(self, call: int, t: int, actions: np.ndarray) -> np.ndarray:
+        self._call(call, t, actions)
+        results = self._results.copy()
+        self._words[...] = self._before
+        return results
+
+    def outcome(self, actions: np.ndarray, arm: int, reward: float) -> bytes:
+        self.update(actions, arm, reward, self.no_memory)
+        words = self._words.tobytes()
+        self._words[...] = self._before
+        return words
+
+    def read(self, path: str) -> Any:
+        return np.array(read(self._batch, self._policy, path)[0])
+
+    def state(self) -> Numbers:
+        prefixes = {id(part): prefix for prefix, part in owners(self._policy).items()}
+        constants = {path: v for path, v in numbers_of(self._policy).items() if v.flags.writeable}
+        return constants | {
+            prefixes[id(leaf.owner)] + leaf.name: self._batch.read(leaf.owner, leaf.name)[0, ...]
+            for leaf in self._layout.leaves.values()
+            if leaf.role is Role.STATE and id(leaf.owner) in prefixes
+        }
+
+    def load(self, state: Numbers) -> None:
+        for path, (owner, name) in places(self._policy, state).items():
+            leaf = self._layout.leaves.get((id(owner), name))
+            if leaf and leaf.role is Role.STATE:
+                self._batch.write(owner, name, state[path][None])
+
+
+class PlainSession(Session):
+    """Its state may be any object, so it is not copied at each call, nor put back on an error."""
+
+    is_compiled = False
+
+    def __init__(self, calls: Calls, given: np.ndarray, seed: int) -> None:
+        super().__init__(calls, given)
+        self._seed, self._count, self._results = seed, 0, calls.results
+        self._adopt(self._policy)
+
+    def _adopt(self, policy: Policy) -> None:
+        self._policy = self._calls.policy = policy
+        self._batch = PlainBatch.around(self._calls)
+        self._sources = Sources(policy, seed=self._seed)
+
+    def _call(self, call: int, t: int, actions: np.ndarray, memory: Memory = ()) -> None:
+        if actions is not self._calls.actions:
+            # A copy of its own, since the policy may keep rows that the caller goes on to reuse.
+            self._calls.actions = read_only(actions.copy())
+        if memory:
+            for (owner, name), value in zip(self._holders(), memory, strict=True):
+                setattr(owner, name, duplicate(value))
+        with self._sources.tied_if_used(self._count):
+            self._batch.run(call, t)
+        self._count += call in (SELECT, UPDATE)
+
+    def _look(self, call: int, t: int, actions: np.ndarray) -> np.ndarray:
+        self._call(call, t, actions)
+        return self._results.copy()
+
+    def outcome(self, actions: np.ndarray, arm: int, reward: float) -> bytes:
+        policy, count = self._policy, self._count
+        self._adopt(duplicate(policy))
+        try:
+            self.update(actions, arm, reward, self.no_memory)
+            return storage.packed(self._policy)[1]
+        finally:
+            self._adopt(policy)
+            self._count = count
+
+    def read(self, path: str) -> Any:
+        return duplicate(value_of(self._policy, path))
+
+    def state(self) -> tuple[Policy, int]:
+        return self._policy, self._count
+
+    def load(self, state: Numbers | tuple[Policy, int]) -> None:
+        if isinstance(state, tuple):
+            policy, self._count = state
+            self._adopt(policy)
+        else:  # from where it could be compiled
+            for path, (owner, name) in places(self._policy, state).items():
+                assign(owner, name, state[path])
+
+
+def open_session(
+    policy: Policy,
+    problem: Problem,
+    seed: int,
+    compiled: bool,
+    state: Any,
+    *,
+    ragged: bool = False,
+    fixed: np.ndarray | None = None,
+) -> Session:
+    """`ragged` if offers may have fewer rows than `problem.arms`; `fixed` is the only offer."""
+    started, given = started_policy(policy, problem, seed), np.zeros(3)
+    session: CompiledSession | PlainSession | None = None
+    if compiled and not isinstance(state, tuple):
+        actions = np.zeros((problem.arms, problem.dimension)) if fixed is None else fixed
+        calls = Calls(started, problem, read_only(actions), read_only(given), ragged)
+        found = kernel_for(calls, 1)
+        # A kernel that rebinds arrays keeps its pointers where values by path cannot show them.
+        if found and not getattr(found[1], "rebinds", False):
+            rehearse(*found, problem, given, actions if fixed is None else None)
+            session = CompiledSession(*found, given, actions if fixed is None else None)
+    if session is None:
+        first = read_only(np.zeros((1, problem.dimension))) if fixed is None else fixed
+        session = PlainSession(Calls(started, problem, first, given, False), given, seed)
+    if state is not None:
+        session.load(state)
+    return session
+
+
+def _view(batch: Any, owner: Any, name: str) -> np.ndarray:
+    if hasattr(batch, "view"):
+        return batch.view(owner, name)
+    return batch._slots(batch._layout.leaves[id(owner), name])[0, :, 0]
