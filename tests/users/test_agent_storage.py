@@ -19,7 +19,7 @@ class Legacy(lb.Policy):
         self.totals = self.table[1]
 
     def select(self, t, actions):
-        return (self.table[1] + np.random.normal(size=len(actions))).argmax()
+        return (self.table[1] + np.random.normal(size=len(actions))).argmax()  # noqa: NPY002
 
     def update(self, actions, arm, reward):
         self.totals[arm] += reward

@@ -136,7 +136,7 @@ def test_correct_policies_keep_their_bounds(only, correct):
         (planted.NoBiasTerm, "greedy arms", "upper bounds"),
         (planted.NoiseSquared, "faint rewards", "upper bounds"),
         (planted.ConfidenceForDelta, "loud noise", "upper bounds"),
-        (planted.AveragesOverAllRounds, "greedy arms", "most upper bounds"),
+        (planted.AveragesOverAllRounds, "ten arms", "most upper bounds"),
     ],
 )
 def test_eight_of_the_ten_planted_bugs_are_caught(only, bug, case, guarantee):

@@ -7,7 +7,7 @@ import numpy as np
 from linbandit.core.policy import Policy, declaration_of
 from linbandit.core.problem import Problem
 from linbandit.engine.game import checked_index
-from linbandit.jit import Component, Lane, compiled_as, step
+from linbandit.jit import Component, Lane, compiled_as
 
 SELECT, UPDATE, BOUNDS, RADIUS = range(4)
 COUNT, ARM, REWARD = range(3)  # the places in `given`
@@ -44,12 +44,10 @@ class Calls(Component):
             self.radius(self.policy, t, actions, self.results)
 
 
-@step
 def _first_rows(actions: Lane, given: Lane) -> Lane:
     return actions[: int(given[COUNT])]
 
 
-@step
 def _all_rows(actions: Lane, given: Lane) -> Lane:
     return actions
 
@@ -60,17 +58,14 @@ def _bounds_one_by_one(policy: Any, t: int, actions: Lane, out: Lane) -> None:
         out[a] = bounds[a]
 
 
-@step
 @compiled_as(_bounds_one_by_one)
 def _bounds(policy: Any, t: int, actions: Lane, out: Lane) -> None:
     out[: len(actions)] = policy.upper_bounds(t, actions)[: len(actions)]
 
 
-@step
 def _radius(policy: Any, t: int, actions: Lane, out: Lane) -> None:
     out[0] = policy.confidence_radius(t)
 
 
-@step
 def _nothing(policy: Any, t: int, actions: Lane, out: Lane) -> None:
     pass

@@ -42,7 +42,7 @@ class Dialect:
         self.session = open_session(
             self.policy, problem, self.seed, self.compiled, state, **options
         )
-        self.rows = problem.arms
+        self.rows, self.declared = problem.arms, self.session.declared
 
     def offer(self, given: Any) -> np.ndarray:
         """The table of actions, for what `select` was given."""

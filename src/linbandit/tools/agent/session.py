@@ -9,12 +9,11 @@ from linbandit.core.policy import Policy, declaration_of
 from linbandit.core.problem import Problem
 from linbandit.core.state import read, value_of
 from linbandit.engine.copies import duplicate
-from linbandit.engine.game import read_only
 from linbandit.engine.kernels import kernel_for
 from linbandit.engine.plain import PlainBatch, assign
 from linbandit.engine.sources import Sources
 from linbandit.engine.starting import started_policy
-from linbandit.jit import CompiledBatch, Layout, Role
+from linbandit.jit import CompiledBatch, Layout, Role, read_only
 from linbandit.tools.agent import storage
 from linbandit.tools.agent.calls import ARM, BOUNDS, COUNT, RADIUS, REWARD, SELECT, UPDATE, Calls
 from linbandit.tools.agent.rehearsal import rehearse
@@ -30,7 +29,8 @@ class Session:
 
     def __init__(self, calls: Calls, given: np.ndarray) -> None:
         self._calls, self._policy, self._given = calls, calls.policy, given
-        self._remembers = declaration_of(calls.policy).remembers
+        self.declared = declaration_of(calls.policy)
+        self._remembers = self.declared.remembers
         self.no_memory = tuple(duplicate(value_of(self._policy, path)) for path in self._remembers)
 
     def select(self, t: int, actions: np.ndarray) -> int:
@@ -84,7 +84,7 @@ class CompiledSession(Session):
         super().__init__(layout.root, given)  # type: ignore[arg-type]
         self._layout, self._actions = layout, actions
         self._batch = CompiledBatch(layout, 1, kernel)
-        self._results = _view(self._batch, self._calls, "results")
+        self._results = self._batch.view(self._calls, "results")[0]
         self._words, self._before = self._batch.words, self._batch.words.copy()
 
     def _call(self, call: int, t: int, actions: np.ndarray, memory: Memory = ()) -> None:
@@ -184,7 +184,10 @@ class PlainSession(Session):
             self._adopt(policy)
         else:  # from where it could be compiled
             for path, (owner, name) in places(self._policy, state).items():
-                assign(owner, name, state[path])
+                if isinstance(getattr(owner, name), list):
+                    setattr(owner, name, state[path].tolist())
+                else:
+                    assign(owner, name, state[path])
 
 
 def open_session(
@@ -205,7 +208,7 @@ def open_session(
         calls = Calls(started, problem, read_only(actions), read_only(given), ragged)
         found = kernel_for(calls, 1)
         # A kernel that rebinds arrays keeps its pointers where values by path cannot show them.
-        if found and not getattr(found[1], "rebinds", False):
+        if found and not found[1].rebinds:
             rehearse(*found, problem, given, actions if fixed is None else None)
             session = CompiledSession(*found, given, actions if fixed is None else None)
     if session is None:
@@ -214,9 +217,3 @@ def open_session(
     if state is not None:
         session.load(state)
     return session
-
-
-def _view(batch: Any, owner: Any, name: str) -> np.ndarray:
-    if hasattr(batch, "view"):
-        return batch.view(owner, name)
-    return batch._slots(batch._layout.leaves[id(owner), name])[0, :, 0]

@@ -22,7 +22,7 @@ def numbers_of(policy: Policy) -> Numbers:
         prefix + name: np.asarray(value)
         for prefix, part in owners(policy).items()
         for name, value in vars(part).items()
-        if is_numeric(value)
+        if _is_numbers(value)
     }
 
 
@@ -32,8 +32,8 @@ def places(policy: Policy, state: Numbers) -> dict[str, tuple[Component, str]]:
     for path, value in state.items():
         name = path.rpartition(".")[2]
         owner: Any = parts.get(path.removesuffix(name))
-        fresh = getattr(owner, name, None)
-        if is_numeric(fresh) and np.shape(fresh) == value.shape:
+        fresh: Any = getattr(owner, name, None)
+        if _is_numbers(fresh) and np.shape(fresh) == value.shape:
             found[path] = owner, name
     needed = {path for path, value in numbers_of(policy).items() if value.flags.writeable}
     if misfits := sorted((needed | set(state)) - set(found)):
@@ -58,6 +58,12 @@ def extended(state: Numbers, large: Numbers) -> Numbers:
     for path, value in state.items():
         result[path][_corner(value)] = value
     return result
+
+
+def _is_numbers(value: object) -> bool:
+    if type(value) is list:
+        return all(is_numeric(item) and not np.ndim(item) for item in value)
+    return is_numeric(value)
 
 
 def _corner(array: np.ndarray) -> tuple[slice, ...]:

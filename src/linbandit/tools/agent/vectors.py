@@ -239,15 +239,26 @@ class FixedRows(Rows):
 def vector_dialect(policy: Policy, dimension: int, seed: int) -> type[Dialect] | None:
     if Kind.CHANGING not in policy.plays:
         return FixedRows if Kind.FIXED in policy.plays else None
-    if not policy.declare().by_vector:
+    declared = declaration_of(policy)
+    if not declared.by_vector and not _has_base_by_vector(policy):
         return Rows
     # An inherited declaration knows nothing of a subclass's `start`, so see what that builds.
     few, more = (_first_numbers(policy, dimension, rows, seed) for rows in (2, 3))
     if few.keys() != more.keys():  # such as a fit for each arm
         return Rows
-    declared = declaration_of(policy)
     is_plain = declared.by_vector and not declared.remembers and is_extended(few, more)
     return Vectors if is_plain else InheritedRows
+
+
+def _has_base_by_vector(policy: Policy) -> bool:
+    """Whether only its own `update` keeps it from declaring `by_vector`."""
+    for base in type(policy).__mro__[1:]:
+        if getattr(base, "declare", None) is type(policy).declare:
+            stand_in: Any = object.__new__(base)
+            vars(stand_in).update(vars(policy))
+            if declaration_of(stand_in).by_vector:
+                return True
+    return False
 
 
 def _first_numbers(policy: Policy, dimension: int, rows: int, seed: int) -> Numbers:

@@ -45,7 +45,7 @@ def audit_policy(
     allowed_failures(replications, setting.delta)  # refuses too few, before any run
     checkpoints = np.geomspace(horizon / 10_000, horizon, 33).round().clip(min=1)
     play = partial(simulate, horizon=horizon, seed=seed, checkpoints=checkpoints)
-    declared, states_delta = _declared(policy), "delta" in stated_by(policy)
+    declared, states_delta = declaration_of(policy), "delta" in stated_by(policy)
     probes = probes_for(declared)
     checks, measures, tables, played = [], [], [], {}
     skipped: dict[str, list[str]] = {}
@@ -118,17 +118,6 @@ def parameter_names(policy: Any) -> set[str]:
     return {field.name for field in dataclasses.fields(policy) if field.init}
 
 
-def _declared(policy: Policy) -> Declaration:
-    """A method `upper_bounds` with other arguments is the policy's own affair."""
-    with explained(f"{type(policy).__name__}.declare fails", source_file(policy)):
-        declared = declaration_of(policy)
-    try:
-        inspect.signature(policy.upper_bounds).bind("t", "actions")
-    except TypeError:
-        return declared.but(has_upper_bounds=False)
-    return declared
-
-
 def _in_units(policy: Any, case: Scenario) -> Policy:
     values = {name: getattr(policy, name) for name in parameter_names(policy) & set(case.factors)}
     changes = {n: v * case.factors[n] for n, v in values.items() if isinstance(v, numbers.Real)}
@@ -165,8 +154,10 @@ def _references(policy: Any, setting: Setting, case: Scenario) -> dict[str, Poli
     # A wide radius is slow to learn and yet sound, so its policy is compared with its like.
     radius = getattr(policy, "radius", None) if "radius" in parameter_names(policy) else None
     is_radius = inspect.isfunction(radius) or (isinstance(radius, str) and radius in RADII)
-    own = {"radius": radius} if is_radius and declaration_of(policy).growth is not None else {}
-    references: dict[str, Policy] = {"OFUL": OFUL(**own, **setting.parameters())}
+    parameters: dict[str, Any] = setting.parameters()
+    if is_radius and declaration_of(policy).growth is not None:
+        parameters["radius"] = radius
+    references: dict[str, Policy] = {"OFUL": OFUL(**parameters)}
     if case.environment.kind is Kind.ARMS:
         references["UCBDelta"] = UCBDelta(delta=setting.delta, noise=setting.noise)
     if case.environment.kind is Kind.CONTEXTS:

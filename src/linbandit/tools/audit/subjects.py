@@ -68,7 +68,7 @@ def audit(
         )
     horizon = kind.HORIZON if horizon is None else horizon
     replications = kind.REPLICATIONS if replications is None else replications
-    sizes = {
+    sizes: dict[str, Any] = {
         "horizon": validation.whole("horizon", horizon, least=SHORTEST, most=LONGEST),
         "replications": validation.whole("replications", replications, least=2),
         "seed": validation.whole("seed", seed, least=0),
