@@ -33,8 +33,9 @@ class Delayed(lb.Policy):
         if t > self.delay + 1:
             for k, name in enumerate(self.remembered):
                 setattr(self.inner, name, self.notes[slot, k])
-            offered = self.offers[slot, : self.rows[slot]]
-            self.inner.update(offered, self.arms[slot], self.rewards[slot])
+            for rows in range(1, self.offers.shape[1] + 1):  # on lanes, a length cannot be state
+                if rows == self.rows[slot]:
+                    self.inner.update(self.offers[slot, :rows], self.arms[slot], self.rewards[slot])
         arm = self.inner.select(t, actions)
         for k, name in enumerate(self.remembered):
             self.notes[slot, k] = getattr(self.inner, name)

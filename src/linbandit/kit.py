@@ -8,7 +8,7 @@ from linbandit.core.instances import Drawable, check_instance, draw_instance, id
 from linbandit.core.policy import Declaration, declaration_of
 from linbandit.core.problem import Kind, PerInstance, Problem
 from linbandit.core.state import read, value_of
-from linbandit.jit import Batch, Component, Lane, any_lane, compiled_as, floor, fma, shared, step
+from linbandit.jit import Batch, Component, Lane, any_lane, compiled_as, floor, fma, shared
 from linbandit.models.forms import model_for
 from linbandit.models.linear import LinearPolicy
 from linbandit.models.model import Model
@@ -50,7 +50,6 @@ __all__ = [
     "positive_log",
     "read",
     "shared",
-    "step",
     "validation",
     "value_of",
 ]

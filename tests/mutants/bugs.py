@@ -35,13 +35,13 @@ BUGS = {
     "forced-ignores-full-fit": (FORCED, "dot(self.full_fits[i]", "dot(self.forced_fits[i]"),
     "schedule-starts-one-early": (
         FORCED,
-        "float(separation_index(q, arms))",
-        "float(separation_index(q, arms) - 1)",
+        "= separation_index(q, arms), -arms",
+        "= separation_index(q, arms) - 1, -arms",
     ),
     "schedule-rounds-up": (
         FORCED,
-        "floor(exp(self.q * self.s))",
-        "floor(exp(self.q * self.s)) + 1",
+        "exp(self.q * self.s), NEVER))",
+        "exp(self.q * self.s), NEVER)) + 1",
     ),
     "startup-ignores-nu": (FORCED, "max(separation_index(q, arms), d + 1)", "d + 1"),
     "ridge-upside-down": (FIT, '1.0 / validation.positive("ridge"', 'validation.positive("ridge"'),

@@ -211,6 +211,39 @@ def test_an_overridden_mean_decides_the_best_one(environment):
     assert table.regret.tolist() == table.arm.cumsum().tolist()
 
 
+def test_the_best_mean_through_super_and_of_a_users_own_base():
+    class Checked(lb.FixedActions):
+        def mean(self, actions, arm):
+            return -super().mean(actions, arm)
+
+        def best_mean(self, actions):
+            return super().best_mean(actions) + 1
+
+    class Heir(Checked):
+        def mean(self, actions, arm):
+            return 5.0
+
+    for cls, regret in [(Checked, 2), (Heir, 1)]:
+        mine = cls(actions=np.eye(2), theta=[1, 0], noise=0)
+        assert play(First(), mine, 1, compiled=cls is Checked).regret.item() == regret
+
+
+def test_a_users_steps_see_independent_arms_as_the_identity():
+    class Looks(lb.Policy):
+        def start(self, problem):
+            self.seen = np.zeros((3, 3))
+
+        def select(self, t, actions):
+            return self.random.integer(3)
+
+        def update(self, actions, arm, reward):
+            self.seen[:] = actions.T @ actions + actions.ravel().reshape(3, 3) + actions[arm]
+
+    table = play(Looks(), "arms", 5, replications=9, probe=lb.Trace("seen"), compiled=True)
+    for row in table.itertuples():
+        np.testing.assert_array_equal(row.seen, 2 * np.eye(3) + np.eye(3)[row.arm])
+
+
 def test_an_overridden_mean_on_the_ball_needs_its_best():
     with pytest.raises(TypeError, match="must define best_mean"):
         play(lb.LinUCB(), subclass("ball", mean=lambda self, actions, arm: 0.0))

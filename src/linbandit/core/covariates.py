@@ -46,4 +46,4 @@ class ArmsWithCovariates(Environment):
         return pick(self.expected, arm)
 
     def best_mean(self, actions: Lane) -> Lane:
-        return largest(self.expected)
+        return largest(self.expected) if self.keeps_mean else super().best_mean(actions)

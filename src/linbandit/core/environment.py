@@ -9,7 +9,7 @@ import numpy as np
 from linbandit.core.instances import is_identity
 from linbandit.core.parameters import Configured, definer, overrides
 from linbandit.core.problem import Kind, Problem
-from linbandit.jit import Component, Lane, compiled_as, fma, step, where
+from linbandit.jit import Component, Lane, compiled_as, fma, where
 from linbandit.numerics.random import Borrowed, Purpose, Stream
 from linbandit.numerics.vectors import dot
 from linbandit.support import validation
@@ -38,9 +38,10 @@ class Environment(Configured):
     """
 
     kind: ClassVar[Kind] = Kind.CHANGING
-    # Whether `start` and `offer` are still those of the class that declared `kind`, so that what
-    # it computed beforehand holds.
-    unaltered: ClassVar[int] = 1
+    # Which methods are still those of the class that declared `kind`. Shortcuts depend on that.
+    keeps_offer: ClassVar[bool] = True
+    keeps_mean: ClassVar[bool] = True
+    keeps_all: ClassVar[bool] = True
     random = Borrowed(Purpose.CONTEXTS)
     if TYPE_CHECKING:
         actions: Any = None
@@ -50,12 +51,9 @@ class Environment(Configured):
     noise_law: str = "gaussian"
 
     def __init_subclass__(cls, **options: Any) -> None:
-        cls.unaltered = 1 - any(overrides(cls, name, since="kind") for name in ("start", "offer"))
-        # An inherited shortcut to the best mean was written for other means, or other actions.
-        is_steady = cls.kind in (Kind.ARMS, Kind.FIXED)
-        sources = ("mean", "start", "offer") if is_steady else ("mean",)
-        if any(overrides(cls, name, since="best_mean") for name in sources):
-            cls.best_mean = Environment.best_mean  # type: ignore[method-assign]
+        own = {n for n in ("start", "offer", "mean", "reward") if overrides(cls, n, since="kind")}
+        cls.keeps_offer, cls.keeps_mean = "offer" not in own, "mean" not in own
+        cls.keeps_all = not own
         if draws_rewards(cls) and not hasattr(cls, "noise"):
             cls.noise = 0.0
         super().__init_subclass__(**options)
@@ -116,7 +114,6 @@ class Noise(Component):
         return _noisy(mean, self.scale, self.is_gaussian, self.is_sign, self.random)
 
 
-@step
 def _noisy(mean: Lane, scale: Lane, is_gaussian: bool, is_sign: bool, random: Stream) -> Lane:
     if is_gaussian:
         return fma(scale, random.normal(), mean)
@@ -150,14 +147,14 @@ def problem_of(environment: Environment) -> Problem:
         if not isinstance(theta, np.ndarray) or theta.shape != (dimension,):
             raise ValueError(f"theta must be an array of {dimension} numbers, like each action")
     validation.instance(f"{cls.__name__}.kind", environment.kind, Kind)
-    if environment.kind is Kind.BALL and cls.best_mean is Environment.best_mean:
+    if environment.kind is Kind.BALL and (
+        cls.best_mean is Environment.best_mean or overrides(cls, "mean", since="best_mean")
+    ):
         raise TypeError(
             f"{cls.__name__} must define best_mean(self, actions) beside its mean: the ball has "
             "no rows to search"
         )
-    may_change = environment.kind in (Kind.ARMS, Kind.FIXED) and overrides(
-        cls, "offer", since="kind"
-    )
+    may_change = environment.kind in (Kind.ARMS, Kind.FIXED) and not cls.keeps_offer
     return Problem(
         dimension=dimension,
         arms=arms,

@@ -44,11 +44,10 @@ def identity(arms: int) -> np.ndarray:
     >>> identity(3)[1]
     array([0., 1., 0.])
     """
-    matrix = np.eye(
-        validation.whole("the number of means", arms, least=1, most=validation.MOST_ARMS)
-    )
-    matrix.flags.writeable = False
-    return matrix
+    arms = validation.whole("the number of means", arms, least=1, most=validation.MOST_ARMS)
+    # Each row is a window on one line of zeros with a 1 in its middle, so memory is linear.
+    line = shared(np.arange(1 - arms, arms) == 0)
+    return np.lib.stride_tricks.sliding_window_view(line, arms)[::-1]
 
 
 def is_identity(actions: np.ndarray) -> bool:

@@ -5,7 +5,7 @@ import inspect
 import math
 from typing import Any, ClassVar
 
-from linbandit.core.parameters import Configured, definer, overrides
+from linbandit.core.parameters import Configured, overrides
 from linbandit.core.problem import Kind, Problem
 from linbandit.jit import Lane
 from linbandit.numerics.random import Borrowed, Purpose
@@ -51,7 +51,7 @@ class Declaration:
 
     def but(self, **changes: Any) -> "Declaration":
         """A copy with these fields changed, for a subclass's `declare`."""
-        return dataclasses.replace(self, **changes)
+        return Declaration(**vars(self) | changes)
 
 
 class Policy(Configured):
@@ -116,26 +116,25 @@ def declaration_of(policy: Policy) -> Declaration:
     cls, declared = type(policy), policy.declare()
     validation.instance(f"what {cls.__name__}.declare returns", declared, Declaration)
 
-    def has(step: str, *arguments: str) -> bool:
+    def has(step: str, arguments: int) -> bool:
         """The names were free in 1.0, so an attribute or a method of another form is no step."""
-        method = getattr(policy, step)
-        if definer(cls, step) is Policy or not inspect.ismethod(method):
+        method = getattr(cls, step)
+        if method is vars(Policy)[step] or step in vars(policy) or not inspect.isfunction(method):
             return False
-        try:
-            inspect.signature(method).bind(*arguments)
-        except TypeError:
-            return False
-        return True
+        method = inspect.unwrap(method)
+        most = method.__code__.co_argcount - 1
+        return most - len(method.__defaults__ or ()) <= arguments <= most
 
+    changes: dict[str, Any] = {
+        "has_upper_bounds": has("upper_bounds", 2),
+        "has_radius": has("confidence_radius", 1),
+        "has_confidence_set": has("confidence_radius", 1) and has("confidence_distance", 1),
+    }
     # A subclass may use the index in its own `update`, and set up other state in its own `start`.
-    if overrides(cls, "update", since="declare"):
-        declared = declared.but(by_vector=False)
-    if overrides(cls, "start", since="declare") and "random" in vars(policy):  # it has started
-        paths = {"estimate": declared.estimate, "solves": declared.solves}
-        gone = [k for k, path in paths.items() if path and not hasattr(policy, path.split(".")[0])]
-        declared = declared.but(**dict.fromkeys(gone))
-    return declared.but(
-        has_upper_bounds=has("upper_bounds", "t", "actions"),
-        has_radius=has("confidence_radius", "t"),
-        has_confidence_set=has("confidence_radius", "t") and has("confidence_distance", "theta"),
-    )
+    if declared.by_vector and overrides(cls, "update", since="declare"):
+        changes["by_vector"] = False
+    for name, path in (("estimate", declared.estimate), ("solves", declared.solves)):
+        is_missing = path and "random" in vars(policy) and not hasattr(policy, path.split(".")[0])
+        if is_missing and overrides(cls, "start", since="declare"):
+            changes[name] = None
+    return declared.but(**changes)

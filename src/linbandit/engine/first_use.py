@@ -189,17 +189,6 @@ def _is_compared(leaf: Any) -> bool:
     """Not what a built-in lists as `scratch`, which its two forms leave in different states."""
     if isinstance(leaf.owner, Stream):
         return leaf.name == "counter"
-    is_ours = type(leaf.owner).__module__.startswith("linbandit.")
-    if is_ours and leaf.name in (
-        "solved",
-        "gain",
-        "surprise",
-        "unseen",
-        "scores",
-        "direction",
-        "candidate",
-    ):
-        return False
     return leaf.name not in getattr(type(leaf.owner), "scratch", ())
 
 

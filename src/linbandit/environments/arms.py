@@ -4,7 +4,7 @@ from dataclasses import field
 
 import numpy as np
 
-from linbandit import Environment, dot, where
+from linbandit import Environment, where
 from linbandit.kit import Drawable, Kind, Lane, check_instance, draw_instance, identity
 
 
@@ -32,12 +32,10 @@ class _Arms(Environment):
         return 1.0
 
     def mean(self, actions: Lane, arm: Lane) -> Lane:
-        if self.unaltered:
-            return self.theta[arm]
-        return dot(self.theta, actions[arm])
+        return self.theta[arm] if self.keeps_offer else super().mean(actions, arm)
 
     def best_mean(self, actions: Lane) -> Lane:
-        return self.best
+        return self.best if self.keeps_all else super().best_mean(actions)
 
 
 class GaussianArms(_Arms):
@@ -65,6 +63,7 @@ class BernoulliArms(_Arms):
     [0.0, 1.0]
     """
 
+    kind = Kind.ARMS  # again, since this class's `reward` spoils no shortcut
     noise: float = field(default=0.0, init=False, repr=False)
     noise_law: str = field(default="gaussian", init=False, repr=False)
 

@@ -129,21 +129,21 @@ class SleepingArms(Environment):
     def start(self, rng: np.random.Generator) -> None:
         self.theta = draw_instance("means", self.means, 1, rng)
         self.actions = identity(len(self.theta)).copy()
-        self.is_awake = np.zeros(len(self.theta))
+        self.is_awake = np.zeros(len(self.theta), dtype=bool)
 
     def action_bound(self) -> float:
         return 1.0
 
     def _offer(self, t: int) -> Lane:
         arms = len(self.is_awake)
-        stand_in, count = self.random.integer(arms), 0.0
+        stand_in, count = self.random.integer(arms), 0
         for a in range(arms):
-            self.is_awake[a] = where(self.random.uniform() < self.awake, 1.0, 0.0)
+            self.is_awake[a] = self.random.uniform() < self.awake
             count += self.is_awake[a]
-            takes_over = self.random.uniform() * count < self.is_awake[a]  # reservoir sampling
-            stand_in = where(takes_over, a, stand_in)
+            if self.random.uniform() * count < self.is_awake[a]:  # reservoir sampling
+                stand_in = a
         for a in range(arms):
-            shown = where(self.is_awake[a] > 0.0, a, stand_in)
+            shown = a if self.is_awake[a] else stand_in
             for j in range(arms):
                 self.actions[a, j] = where(shown == j, 1.0, 0.0)
         return self.actions
@@ -154,7 +154,7 @@ class SleepingArms(Environment):
         stand_in, draws = self.random.integer(arms), np.empty(2 * arms)
         self.random.uniforms_into(draws)
         self.is_awake[:] = is_awake = draws[::2] < self.awake
-        takers = (draws[1::2] * np.add.accumulate(self.is_awake) < is_awake).nonzero()[0]
+        takers = (draws[1::2] * is_awake.cumsum() < is_awake).nonzero()[0]
         self.actions[:] = identity(arms)
         self.actions[~is_awake] = self.actions[takers[-1] if len(takers) else stand_in]
         return self.actions

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from linbandit import Environment, dot
+from linbandit import Environment
 from linbandit.environments.arms import GaussianArms
 from linbandit.kit import Drawable, Kind, Lane, check_instance, draw_instance, shared, validation
 
@@ -49,9 +49,7 @@ class FixedActions(Environment):
         return None if is_drawn else float(np.linalg.norm(actions, axis=1).max())
 
     def mean(self, actions: Lane, arm: Lane) -> Lane:
-        if self.unaltered:
-            return self.expected[arm]
-        return dot(self.theta, actions[arm])
+        return self.expected[arm] if self.keeps_all else super().mean(actions, arm)
 
     def best_mean(self, actions: Lane) -> Lane:
-        return self.best
+        return self.best if self.keeps_all else super().best_mean(actions)

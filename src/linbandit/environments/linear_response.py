@@ -13,14 +13,8 @@ from linbandit.kit import (
     check_instance,
     draw_instance,
     fma,
-    step,
     validation,
 )
-
-
-@step
-def _unchanged(u: Lane) -> Lane:
-    return u
 
 
 class LinearResponse(ArmsWithCovariates):
@@ -50,7 +44,6 @@ class LinearResponse(ArmsWithCovariates):
         self.coefficients = draw_instance("betas", self.betas, 2, rng)
         flat = self.coefficients.reshape(-1)
         self.theta = flat.copy() if callable(self.betas) else flat  # state may not share memory
-        self.transform = self.covariates or _unchanged
         self.allocate(*self.coefficients.shape)
 
     def action_bound(self) -> float | None:
@@ -58,7 +51,8 @@ class LinearResponse(ArmsWithCovariates):
 
     def offer(self, t: int) -> Lane:
         for j in range(1, len(self.z)):
-            self.z[j] = self.transform(fma(self.random.uniform(), 2.0, -1.0))
+            u = fma(self.random.uniform(), 2.0, -1.0)
+            self.z[j] = u if self.covariates is None else self.covariates(u)
         for i in range(len(self.expected)):
             self.expected[i] = dot(self.z, self.coefficients[i])
         return self.in_blocks()

@@ -39,4 +39,4 @@ class UnitBall(Environment):
         return dot(self.theta, actions[0])
 
     def best_mean(self, actions: Lane) -> Lane:
-        return self.best if self.unaltered else sqrt(dot(self.theta, self.theta))
+        return self.best if self.keeps_all else sqrt(dot(self.theta, self.theta))

@@ -6,13 +6,13 @@ import warnings
 import numpy as np
 
 from linbandit.core.problem import Kind, Problem
-from linbandit.jit import Lane, any_lane, compiled_as, fma, sqrt, where
+from linbandit.jit import Lane, any_lane, compiled_as, fma, sqrt
 from linbandit.models.model import Model
 from linbandit.numerics.ball import FarthestPoint
 from linbandit.numerics.elementary import positive_log
 from linbandit.numerics.least_squares import Ridge
 from linbandit.numerics.random import Stream
-from linbandit.numerics.vectors import copy_where, dot, fma_into, normalise
+from linbandit.numerics.vectors import dot, fma_into, normalise
 from linbandit.support import validation
 from linbandit.support.marks import broadcasts
 
@@ -26,6 +26,8 @@ class FixedSetModel(Model):
     That subtracts from variances. By Lemma 12 none shrinks faster than det V̄ grows, so they are
     taken afresh from the factor before more than four bits can cancel.
     """
+
+    scratch = ("scores", "gain")
 
     def __init__(self, problem: Problem, ridge: float) -> None:
         super().__init__(problem, ridge)
@@ -53,14 +55,11 @@ class FixedSetModel(Model):
         np.sqrt(self.variances, self.widths)
 
     def upper_bounds(self, actions: Lane, radius: Lane) -> Lane:
-        stale = self.fit.log_det > self.refresh_above
-        if any_lane(stale):
+        if self.fit.log_det > self.refresh_above:
             for a in range(len(actions)):
-                mean, variance = self.predict(actions, a)
-                self.means[a] = where(stale, mean, self.means[a])
-                self.variances[a] = where(stale, variance, self.variances[a])
+                self.means[a], self.variances[a] = self.predict(actions, a)
                 self.widths[a] = sqrt(self.variances[a])
-            self.refresh_above = where(stale, self.fit.log_det + REFRESH_GROWTH, self.refresh_above)
+            self.refresh_above = self.fit.log_det + REFRESH_GROWTH
         return fma_into(self.scores, radius, self.widths, self.means)
 
 
@@ -136,9 +135,6 @@ class PerArmModel(Model):
         self.fits = [Ridge(self.size, ridge=ridge) for _ in range(problem.arms)]
         self.scores = np.zeros(problem.arms)
 
-    def all_fits(self) -> list[Ridge]:
-        return self.fits
-
     def _estimate(self) -> Lane:
         if self.stride == 0:
             raise TypeError("a step cannot read the estimates of per_arm=True as one vector")
@@ -173,7 +169,7 @@ class PerArmModel(Model):
     def update(self, actions: Lane, arm: Lane, reward: Lane) -> None:
         for a in range(len(actions)):
             if any_lane(arm == a):
-                self.fits[a].update(self._block(actions[a], a), reward, 1.0, arm == a)
+                self.fits[a].update(self._block(actions[a], a), reward, counts=arm == a)
 
     def log_det(self) -> Lane:
         total = self.fits[0].log_det
@@ -206,15 +202,12 @@ class BallModel(Model):
         self.fit.update(actions[0], reward)
 
     def optimistic(self, actions: Lane, radius: Lane, random: Stream) -> Lane:
-        return self.reconsider(True, 0, actions, radius, random)
-
-    def reconsider(self, due: Lane, arm: Lane, actions: Lane, radius: Lane, random: Stream) -> Lane:
         self.farthest.solve(self.fit, radius, random)
-        copy_where(due, self.farthest.direction, actions[0])
+        actions[0, :] = self.farthest.direction
         return 0
 
     def best(self, actions: Lane, theta: Lane, random: Stream) -> Lane:
-        copy_where(True, theta, actions[0])
+        actions[0, :] = theta
         normalise(actions[0])
         return 0
 

@@ -1,9 +1,11 @@
 """A ridge estimate of θ*, with what a linear policy asks of it."""
 
+from typing import ClassVar
+
 import numpy as np
 
 from linbandit.core.problem import Problem
-from linbandit.jit import Component, Lane, compiled_as, fma, sqrt, where
+from linbandit.jit import Component, Lane, compiled_as, fma, sqrt
 from linbandit.numerics.least_squares import Ridge
 from linbandit.numerics.random import Stream
 from linbandit.numerics.vectors import dot
@@ -23,12 +25,11 @@ class Model(Component):
     [1.5 0. ] [2.21 1.  ]
     """
 
+    scratch: ClassVar[tuple[str, ...]] = ("scores",)
+
     def __init__(self, problem: Problem, ridge: float) -> None:
         self.fit = Ridge(problem.dimension, ridge=ridge)
         self.scores = np.zeros(problem.arms)
-
-    def all_fits(self) -> list[Ridge]:
-        return [self.fit]
 
     @property
     @broadcasts
@@ -84,10 +85,6 @@ class Model(Component):
     def optimistic(self, actions: Lane, radius: Lane, random: Stream) -> Lane:
         """The action with the largest upper bound, for `select` to return."""
         return random.argmax(self.upper_bounds(actions, radius))
-
-    def reconsider(self, due: Lane, arm: Lane, actions: Lane, radius: Lane, random: Stream) -> Lane:
-        """`optimistic` where it is `due`, and elsewhere the same action as before."""
-        return where(due, self.optimistic(actions, radius, random), arm)
 
     def _best(self, actions: Lane, theta: Lane, random: Stream) -> Lane:
         for a in range(len(actions)):

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from linbandit.core.problem import PerInstance
-from linbandit.jit import Component, Lane, sqrt, step
+from linbandit.jit import Component, Lane, sqrt
 from linbandit.numerics.elementary import log
 from linbandit.support import validation
 
@@ -55,20 +55,17 @@ class Radius(Component):
         return self.root_ridge * self.norm_bound.value
 
 
-@step
 def determinant(c: Radius, n: Lane, log_det: Lane) -> Lane:
     """Theorem 2's Cₙ."""
     return c.noise * sqrt(log_det + 2.0 * c.log_confidence) + c.bias()
 
 
-@step
 def worst_case(c: Radius, n: Lane, log_det: Lane) -> Lane:
     """Theorem 2's C′ₙ as printed, which is too small for d = 1."""
     growth = log(1.0 + n * c.squared_action_bound / c.ridge)
     return c.noise * sqrt(c.d * (growth + c.log_confidence)) + c.bias()
 
 
-@step
 def dani(c: Radius, n: Lane, log_det: Lane) -> Lane:
     """(2), from Dani, Hayes and Kakade. It needs n ≥ 2, whose value serves before that."""
     log_n = log(max(n, 2.0))
@@ -76,7 +73,6 @@ def dani(c: Radius, n: Lane, log_det: Lane) -> Lane:
     return c.noise * max(sqrt(128.0 * c.d * log_n * union), 8.0 / 3.0 * union)
 
 
-@step
 def rusmevichientong_tsitsiklis(c: Radius, n: Lane, log_det: Lane) -> Lane:
     """Their bound made uniform in n, as in §4. It needs n ≥ 2, whose value serves before that."""
     log_n = log(max(n, 2.0))
@@ -85,7 +81,6 @@ def rusmevichientong_tsitsiklis(c: Radius, n: Lane, log_det: Lane) -> Lane:
     return 2.0 * kappa_squared * c.noise * sqrt(log_n * union) + c.bias()
 
 
-@step
 def mixture(c: Radius, n: Lane, log_det: Lane) -> Lane:
     """Cₙ's two terms added in squares, from mixing the likelihood ratio over a normal prior."""
     return sqrt(c.bias() * c.bias() + c.noise * c.noise * (log_det + 2.0 * c.log_confidence))

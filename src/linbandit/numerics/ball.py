@@ -30,7 +30,7 @@ _INVERSE_ROOT = to_bits(1.0) + (to_bits(1.0) >> _ONE)
 
 
 class FarthestPoint(Component):
-    scratch = ("matrix", "axes", "centre", "squared_axes", "gaps")
+    scratch = ("direction", "matrix", "axes", "centre", "squared_axes", "gaps")
 
     def __init__(self, dimension: int) -> None:
         self.direction = np.zeros(dimension)

@@ -6,7 +6,7 @@ does, so none turns negative.
 """
 
 from functools import cache, lru_cache
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -32,6 +32,8 @@ class Factor(Component):
     Their flags go by position, which is quicker: dtrsv(a, x, incx, offx, lower, trans, diag) and
     dtrsm(alpha, a, b, side, lower, trans_a, diag).
     """
+
+    scratch: ClassVar[tuple[str, ...]] = ("solved", "gain", "surprise")
 
     def __init__(self, dimension: int, inverse_diagonal: float) -> None:
         self.lower = np.zeros((dimension + 1, dimension))  # L below its unit diagonal, then Lᵀθ̂
@@ -123,7 +125,6 @@ class Factor(Component):
         """⟨θ̂, x⟩ and ‖x‖² in V⁻¹ for all rows at once, in plain Python."""
         self._check(rows[0])
         solved = _blas().dtrsm(1.0, self.lower[:-1].T, np.transpose(rows), 0, 0, 1, 1).T
-        self.solved[:] = solved[-1]
         return solved.dot(self.lower[-1]), (solved * solved).dot(self.inverse_diagonal)
 
     def _backward(self, b: Lane, out: Lane) -> None:

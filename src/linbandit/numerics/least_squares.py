@@ -5,7 +5,7 @@ import numpy as np
 from linbandit.jit import Lane, any_lane, compiled_as, fma, sqrt, where
 from linbandit.numerics.elementary import positive_log
 from linbandit.numerics.factor import Factor
-from linbandit.numerics.vectors import copy_where, dot
+from linbandit.numerics.vectors import dot
 from linbandit.support import validation
 from linbandit.support.marks import broadcasts
 
@@ -45,7 +45,7 @@ class Ridge(Factor):
         Returns the factor by which det V̄ has grown.
         """
         self._check(x)
-        if any_lane(counts & ((weight < 0.0) | (weight > validation.LARGEST) | (weight != weight))):
+        if not 0.0 <= weight <= validation.LARGEST and counts:
             raise ValueError("weight must be finite, and at least 0")
         growth = self._observe(x, y, weight, counts)
         self.log_det += positive_log(growth)
@@ -62,7 +62,7 @@ class Ridge(Factor):
 
         The ridge term stays whole: V̄ becomes factor·V̄ + (1 − factor)·λI. So 0 starts afresh.
         """
-        if any_lane((factor < 0.0) | (factor > 1.0) | (factor != factor)):
+        if not 0.0 <= factor <= 1.0:
             raise ValueError("factor must be from 0 to 1")
         self.discount(factor)
         self.log_det = 0.0  # taken afresh, as a sum of gains and losses would drift
@@ -71,21 +71,14 @@ class Ridge(Factor):
 
     def _discount(self, factor: Lane) -> None:
         self.loss *= factor
-        is_wiped = factor < NEGLIGIBLE_WEIGHT
-        for j in range(len(self.solved)):
-            kept = self.inverse_diagonal[j] / max(factor, NEGLIGIBLE_WEIGHT)
-            self.inverse_diagonal[j] = where(is_wiped, 1.0 / self.ridge, kept)
-            for i in range(j + 1, len(self.lower)):
-                self.lower[i, j] = where(is_wiped, 0.0, self.lower[i, j])
+        if factor < NEGLIGIBLE_WEIGHT:
+            self.lower[:], self.inverse_diagonal[:] = 0.0, 1.0 / self.ridge
+            return
+        self.inverse_diagonal[:] = self.inverse_diagonal / factor
         for j in range(len(self.solved)):  # the ridge term is a response of 0 to each basis vector
-            for k in range(len(self.solved)):
-                self.solved[k] = 1.0 if k == j else 0.0
-            self._observe(
-                self.solved, 0.0, (1.0 - factor) * self.ridge, factor >= NEGLIGIBLE_WEIGHT
-            )
-        self.surprise = 0.0
-        for j in range(len(self.solved)):
-            self.solved[j] = self.gain[j] = 0.0
+            self.solved[:] = 0.0
+            self.solved[j] = 1.0
+            self._observe(self.solved, 0.0, (1.0 - factor) * self.ridge, True)
 
     @compiled_as(_discount)
     def discount(self, factor: Lane) -> None:
@@ -102,7 +95,6 @@ class Ridge(Factor):
         self.lower.flat[: d * d : d + 1] = 0.0
         self.inverse_diagonal[:] = 1.0 / (pivots * pivots)
         self.loss = factor * self.loss + upper[d, d] ** 2
-        self.surprise = self.solved[:] = self.gain[:] = 0.0
 
     def predict(self, x: Lane) -> tuple[Lane, Lane]:
         """⟨θ̂, x⟩, and the variance factor xᵀV̄⁻¹x."""
@@ -170,12 +162,10 @@ class Ridge(Factor):
             theta[k] = fma(deviation, random.normal(), self.lower[len(theta), k])
         self.backward(theta, theta)
 
-    def copy_where(self, condition: Lane, source: "Ridge") -> None:
-        for j in range(len(self.lower)):
-            copy_where(condition, source.lower[j], self.lower[j])
-        copy_where(condition, source.inverse_diagonal, self.inverse_diagonal)
-        self.log_det = where(condition, source.log_det, self.log_det)
-        self.loss = where(condition, source.loss, self.loss)
+    def copy_from(self, source: "Ridge") -> None:
+        """Take over the observations of a `Ridge` with the same dimension and λ."""
+        self.lower[:], self.inverse_diagonal[:] = source.lower, source.inverse_diagonal
+        self.log_det, self.loss = source.log_det, source.loss
 
 
 class LeastSquares(Factor):
@@ -189,6 +179,8 @@ class LeastSquares(Factor):
     >>> print(fit.estimate, fit.nullity)
     [2. 2.] 1.0
     """
+
+    scratch = (*Factor.scratch, "unseen")
 
     def __init__(self, dimension: int) -> None:
         # A pivot that no observation has opened has 0 for its inverse, so `absorb` passes it by.
@@ -252,17 +244,3 @@ class LeastSquares(Factor):
     def _project_on_null_space(self, x: Lane) -> None:
         for i in range(len(x)):
             self.unseen[i] = dot(self.null_projector[i], x)
-
-
-def design_matrices(lower: np.ndarray, inverse_diagonal: np.ndarray) -> np.ndarray:
-    """V for each replication, from a factor's state."""
-    unit = np.tril(lower[:, :-1], -1) + np.eye(lower.shape[-1])
-    opened = inverse_diagonal > 0
-    diagonal = np.divide(1, inverse_diagonal, out=np.zeros_like(inverse_diagonal), where=opened)
-    return (unit * diagonal[:, None]) @ unit.swapaxes(1, 2)
-
-
-def estimates(lower: np.ndarray) -> np.ndarray:
-    """θ̂ for each replication, from a `Ridge`'s state."""
-    unit = np.tril(lower[:, :-1], -1) + np.eye(lower.shape[-1])
-    return np.linalg.solve(unit.swapaxes(1, 2), lower[:, -1, :, None])[..., 0]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from linbandit.jit import Lane, compiled_as, fma, sqrt, step, where
+from linbandit.jit import Lane, compiled_as, fma, sqrt, where
 
 
 def _dot(x: Lane, y: Lane) -> Lane:
@@ -14,7 +14,6 @@ def _dot(x: Lane, y: Lane) -> Lane:
     return total
 
 
-@step
 @compiled_as(_dot)
 def dot(x: Lane, y: Lane) -> Lane:
     """⟨x, y⟩, for two vectors of one length.
@@ -27,7 +26,6 @@ def dot(x: Lane, y: Lane) -> Lane:
     return np.asarray(x, float).dot(y)
 
 
-@step
 def largest(values: Lane) -> Lane:
     """The largest entry of a vector.
 
@@ -40,7 +38,6 @@ def largest(values: Lane) -> Lane:
     return best
 
 
-@step
 def pick(values: Lane, index: Lane) -> Lane:
     """`values[index]`, faster where there are few."""
     chosen = values[0]
@@ -49,14 +46,14 @@ def pick(values: Lane, index: Lane) -> Lane:
     return chosen
 
 
-@step
-def copy_where(condition: Lane, source: Lane, target: Lane) -> None:
-    for j in range(len(source)):
-        target[j] = where(condition, source[j], target[j])
-
-
-@step
 def normalise(x: Lane) -> None:
+    """Scale a vector to length 1, in place.
+
+    >>> x = np.array([3.0, 4.0])
+    >>> lb.kit.normalise(x)
+    >>> x
+    array([0.6, 0.8])
+    """
     scale = 1.0 / sqrt(dot(x, x))
     for j in range(len(x)):
         x[j] *= scale
@@ -68,7 +65,6 @@ def _fma_into(out: Lane, factor: Lane, x: Lane, y: Lane) -> Lane:
     return out
 
 
-@step
 @compiled_as(_fma_into)
 def fma_into(out: Lane, factor: Lane, x: Lane, y: Lane) -> Lane:
     """Fill `out` with factor·x + y, and return it."""

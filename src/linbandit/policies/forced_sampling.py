@@ -13,10 +13,11 @@ from linbandit.kit import (
     LeastSquares,
     Problem,
     any_lane,
-    floor,
     largest,
     validation,
 )
+
+NEVER = 2.0**62  # beyond any horizon, and within an integer
 
 
 def separation_index(q: float, arms: int = 2) -> int:
@@ -34,16 +35,15 @@ class Schedule(Component):
 
     def __init__(self, q: float, startup: int, arms: int) -> None:
         self.q, self.arms, self.startup_rounds = q, arms, arms * startup
-        self.s = float(separation_index(q, arms))
-        self.tau = -math.inf
+        self.s, self.tau = separation_index(q, arms), -arms
 
-    def turn(self, t: int) -> Lane:
+    def turn(self, t: int) -> int:
         """The arm that is forced in round t, or a negative number. Rounds come in order."""
         if t <= self.startup_rounds:
-            return float((t - 1) % self.arms)
-        while any_lane(t >= self.tau + self.arms):
-            self.s += 1.0
-            self.tau = floor(exp(self.q * self.s))
+            return (t - 1) % self.arms
+        while t >= self.tau + self.arms:
+            self.s += 1
+            self.tau = int(min(exp(self.q * self.s), NEVER))
         return t - self.tau
 
 
@@ -92,9 +92,9 @@ class ForcedSampling(Policy):
 
     def select(self, t: int, actions: Lane) -> Lane:
         turn = self.schedule.turn(t)
-        self.is_forced = turn >= 0.0
-        if any_lane(self.is_forced):  # the schedule is the same in every lane
-            return int(turn)
+        self.is_forced = turn >= 0
+        if self.is_forced:
+            return turn
         z = actions[0][: len(self.full_fits[0].estimate)]
         for i in range(len(self.scores)):
             self.scores[i] = dot(self.forced_fits[i].estimate, z)
@@ -107,7 +107,7 @@ class ForcedSampling(Policy):
     def update(self, actions: Lane, arm: Lane, reward: Lane) -> None:
         z = actions[0][: len(self.full_fits[0].estimate)]
         for i in range(len(self.scores)):
-            if any_lane(arm == i):
-                self.full_fits[i].update(z, reward, arm == i)
-                if any_lane(self.is_forced):
-                    self.forced_fits[i].update(z, reward, arm == i)
+            if any_lane(arm == i):  # with `counts` and no mask, as this runs in every round
+                self.full_fits[i].update(z, reward, counts=arm == i)
+            if self.is_forced and arm == i:
+                self.forced_fits[i].update(z, reward)

@@ -15,7 +15,6 @@ from linbandit.kit import (
     Model,
     Problem,
     Radius,
-    any_lane,
     model_for,
     validation,
 )
@@ -69,13 +68,17 @@ class OFUL(LinearPolicy):
         return declared.but(solves="updates", action_bound=self.action_bound, growth=0.0)
 
     def start(self, problem: Problem) -> None:
-        check_action_bound(self, problem.action_bound or 0.0)
+        stated, known = self.action_bound, problem.action_bound
+        if stated and known and known > stated * LEEWAY:
+            raise ValueError(
+                f"an action has norm {known:g}, above the stated norm bound "
+                f"action_bound={stated:g}: scale the features or raise the bound"
+            )
+        # Where the environment does not know its longest action, each played one is checked.
+        self.longest = stated * LEEWAY if stated and known is None else None
         self.model = self._model_for(problem)
         self.confidence = self._radius_for(problem)
         self.updates = 0.0
-        # Where the environment knows its longest action, the bound has been checked already.
-        is_unchecked = self.action_bound is not None and problem.action_bound is None
-        self.guard = _NormGuard(self.action_bound or 0.0) if is_unchecked else _NoGuard()
 
     def _model_for(self, problem: Problem) -> Model:
         return model_for(problem, self.ridge)
@@ -101,7 +104,8 @@ class OFUL(LinearPolicy):
         return self.model.optimistic(actions, radius, self.random)
 
     def update(self, actions: Lane, arm: Lane, reward: Lane) -> None:
-        self.guard.check(actions, arm)
+        if self.longest is not None and dot(actions[arm], actions[arm]) > self.longest**2:
+            raise ValueError("a played action is longer than the stated action_bound")
         self.model.update(actions, arm, reward)
 
     def upper_bounds(self, t: int, actions: Lane) -> Lane:
@@ -132,9 +136,6 @@ class _UsersRadius(Component):
     def __init__(self, function: Callable[..., float], d: int) -> None:
         self.function, self.d = function, d
 
-    def at(self, t: int, log_det: Lane) -> Lane:
-        return self.function(t, self.d, log_det)
-
     def of(self, t: int, model: Model) -> Lane:
         return self.function(t, self.d, model.log_det())
 
@@ -142,25 +143,3 @@ class _UsersRadius(Component):
 class _RadiusFromData(_UsersRadius):
     def of(self, t: int, model: Model) -> Lane:
         return self.function(t, self.d, model.log_det(), model)
-
-
-class _NoGuard(Component):
-    def check(self, actions: Lane, arm: Lane) -> None:
-        pass
-
-
-class _NormGuard(_NoGuard):
-    def __init__(self, bound: float) -> None:
-        self.squared_bound = (bound * LEEWAY) ** 2
-
-    def check(self, actions: Lane, arm: Lane) -> None:
-        if any_lane(dot(actions[arm], actions[arm]) > self.squared_bound):
-            raise ValueError("a played action is longer than the stated action_bound")
-
-
-def check_action_bound(policy: OFUL, norm: float) -> None:
-    if policy.action_bound is not None and norm > policy.action_bound * LEEWAY:
-        raise ValueError(
-            f"an action has norm {norm:g}, above the stated norm bound "
-            f"action_bound={policy.action_bound:g}: scale the features or raise the bound"
-        )

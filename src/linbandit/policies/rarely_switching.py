@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from linbandit import OFUL, log, where
+from linbandit import OFUL, log
 from linbandit.kit import (
     Component,
     Declaration,
@@ -13,7 +13,6 @@ from linbandit.kit import (
     Model,
     Problem,
     Stream,
-    any_lane,
     model_for,
     validation,
 )
@@ -61,11 +60,10 @@ class RarelySwitchingOFUL(OFUL):
 
     def select(self, t: int, actions: Lane) -> Lane:
         log_det = self.model.log_det()
-        due = log_det > self.switch_above
-        if any_lane(due):
-            self.plan.renew(due, self.model, actions, self.confidence_radius(t), self.random)
-            self.switch_above = where(due, log_det + self.log_growth, self.switch_above)
-            self.updates += where(due, 1.0, 0.0)
+        if log_det > self.switch_above:
+            self.plan.renew(self.model, actions, self.confidence_radius(t), self.random)
+            self.switch_above = log_det + self.log_growth
+            self.updates += 1.0
         return self.plan.follow(self.model, actions, self.random)
 
 
@@ -73,26 +71,24 @@ class _SameAction(Component):
     """On a fixed set, both forms repeat the action of the last solve."""
 
     def __init__(self) -> None:
-        self.arm = np.zeros(1, dtype=int)
+        self.arm = 0
 
-    def renew(self, due: Lane, model: Model, actions: Lane, radius: Lane, random: Stream) -> None:
-        self.arm[0] = model.reconsider(due, self.arm[0], actions, radius, random)
+    def renew(self, model: Model, actions: Lane, radius: Lane, random: Stream) -> None:
+        self.arm = model.optimistic(actions, radius, random)
 
     def follow(self, model: Model, actions: Lane, random: Stream) -> Lane:
-        return self.arm[0]
+        return self.arm
 
 
 class _SameParameter(Component):
     """X_t = argmax ⟨θ̃_τ, x⟩ over D_t."""
 
     def __init__(self, problem: Problem) -> None:
-        self.theta, self.candidate = np.zeros(problem.dimension), np.zeros(problem.dimension)
+        self.theta = np.zeros(problem.dimension)
 
-    def renew(self, due: Lane, model: Model, actions: Lane, radius: Lane, random: Stream) -> None:
+    def renew(self, model: Model, actions: Lane, radius: Lane, random: Stream) -> None:
         arm = model.optimistic(actions, radius, random)
-        model.fit.extreme_into(self.candidate, actions[arm], radius)
-        for j in range(len(self.theta)):
-            self.theta[j] = where(due, self.candidate[j], self.theta[j])
+        model.fit.extreme_into(self.theta, actions[arm], radius)
 
     def follow(self, model: Model, actions: Lane, random: Stream) -> Lane:
         return model.best(actions, self.theta, random)
@@ -105,9 +101,9 @@ class _SameConfidenceSet(Component):
         self.frozen = Model(problem, ridge)
         self.radius = 0.0
 
-    def renew(self, due: Lane, model: Model, actions: Lane, radius: Lane, random: Stream) -> None:
-        self.frozen.fit.copy_where(due, model.fit)
-        self.radius = where(due, radius, self.radius)
+    def renew(self, model: Model, actions: Lane, radius: Lane, random: Stream) -> None:
+        self.frozen.fit.copy_from(model.fit)
+        self.radius = radius
 
     def follow(self, model: Model, actions: Lane, random: Stream) -> Lane:
         return self.frozen.optimistic(actions, self.radius, random)

@@ -24,7 +24,7 @@ class UCB1(Policy):
     def start(self, problem: Problem) -> None:
         self.pulls, self.totals = np.zeros(problem.arms), np.zeros(problem.arms)
         self.upper = np.zeros(problem.arms)
-        self.plays_so_far = 0.0
+        self.plays_so_far = 0
 
     def declare(self) -> Declaration:
         return super().declare().but(estimate="sample_means")
@@ -45,7 +45,9 @@ class UCB1(Policy):
     @compiled_as(_upper_bounds)
     def upper_bounds(self, t: int, actions: Lane) -> Lane:
         pulls = self.pulls
-        np.add(self.totals / pulls, np.sqrt(2.0 * log(self.plays_so_far) / pulls), self.upper)
+        np.add(
+            self.totals / pulls, np.sqrt(2.0 * log(self.plays_so_far) / pulls), self.upper
+        )
         self.upper[pulls == 0.0] = math.inf
         return self.upper
 
@@ -53,6 +55,6 @@ class UCB1(Policy):
         return self.random.argmax(self.upper_bounds(t, actions))
 
     def update(self, actions: Lane, arm: Lane, reward: Lane) -> None:
-        self.plays_so_far += 1.0
+        self.plays_so_far += 1
         self.pulls[arm] += 1.0
         self.totals[arm] += reward

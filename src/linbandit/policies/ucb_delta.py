@@ -14,24 +14,20 @@ from linbandit.kit import (
     compiled_as,
     fma,
     positive_log,
-    step,
     validation,
 )
 
 
-@step
 def self_normalised_width(pulls: Lane, log_confidence: Lane) -> Lane:
     """(3), where `log_confidence` is log(d/δ)."""
     return sqrt((1.0 + pulls) * (1.0 + 2.0 * log_confidence + positive_log(1.0 + pulls))) / pulls
 
 
-@step
 def hoeffding_level(t: Lane, log_confidence: Lane) -> Lane:
     """(13) over √N, so that the width is this over √N again."""
     return sqrt(2.0 * (log(2.0 * t) + log_confidence))
 
 
-@step
 def peeling_level(t: Lane, log_confidence: Lane) -> Lane:
     """(14) over √N."""
     return sqrt(4.0 / 1.99 * (log(6.0 * log(t)) + log_confidence))

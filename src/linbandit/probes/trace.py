@@ -44,17 +44,15 @@ class Trace(Probe):
             if np.asarray(value).dtype.kind not in "biuf":
                 kind = type(value).__name__
                 raise TypeError(f"attributes has {name!r}, a {kind} and not a number or an array")
-        self.arm = self.reward = self.count = 0.0
-        self.rows = np.zeros((problem.arms, problem.dimension) if self.actions else (1, 1))
+        self.arm, self.reward, self.count = 0, 0.0, 0
+        self.rows = np.zeros((problem.arms, problem.dimension)) if self.actions else None
 
     def observe(
         self, t: int, policy: Any, environment: Any, actions: Lane, arm: Lane, reward: Lane
     ) -> None:
         self.arm, self.reward, self.count = arm, reward, len(actions)
-        if self.actions:
-            for a in range(len(actions)):
-                for j in range(len(actions[a])):
-                    self.rows[a, j] = actions[a, j]
+        if self.rows is not None:
+            self.rows[: len(actions)] = actions
 
     def columns(self, batch: Batch, policy: Any, environment: Any) -> dict[str, np.ndarray]:
         columns = {
