@@ -45,7 +45,11 @@ FORMS = {
     ],
     "i": [
         *(f"({{i}} {op} {{i}})" for op in ("+", "-", "*", "&", "|", "^")),
-        *(f"({{i}} {op} {divisor})" for op in ("//", "%") for divisor in ("{n}", "-{n}", "({i} | 1)")),
+        *(
+            f"({{i}} {op} {divisor})"
+            for op in ("//", "%")
+            for divisor in ("{n}", "-{n}", "({i} | 1)")
+        ),
         *["({i} << {n})", "({i} >> {n})", "({i} ** 2)", "(-{i})", "(~{i})", "abs({i})", "int({b})"],
         *["int({c})", "math.floor({c})", "math.ceil({c})", "round({c})", "({b} + {i})"],
         *["max({i}, {i})", "min({i}, {n})", "({i} if {b} else {i})", "({i} and {i})", "len({F})"],

@@ -7,9 +7,10 @@ object whose methods are steps and whose attributes are their state.
 
 from linbandit.jit.batch import JIT_IS_DISABLED, Batch, CompiledBatch
 from linbandit.jit.cache import cache_folder
+from linbandit.jit.component import Component, shared
 from linbandit.jit.errors import CompileError, NeedsPython
 from linbandit.jit.kernels import Kernel, SlowPath, compile_kernel
-from linbandit.jit.layout import Component, Layout, Role, shared
+from linbandit.jit.layout import Layout
 from linbandit.jit.primitives import (
     Lane,
     any_lane,
@@ -24,6 +25,7 @@ from linbandit.jit.primitives import (
     to_bits,
     where,
 )
+from linbandit.jit.shapes import Role
 
 __all__ = [
     "JIT_IS_DISABLED",

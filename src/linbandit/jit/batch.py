@@ -12,8 +12,10 @@ import numpy as np
 from numba.core import config
 from numpy.typing import ArrayLike
 
+from linbandit.jit.component import Component
 from linbandit.jit.kernels import Kernel, Stored
-from linbandit.jit.layout import Component, Layout, Leaf, Role
+from linbandit.jit.layout import Layout, Leaf
+from linbandit.jit.shapes import Role
 
 JIT_IS_DISABLED = bool(config.DISABLE_JIT)  # Numba's own switch for debugging
 _MARGIN = 16  # words before and after the state, so that two threads never share a cache line

@@ -16,7 +16,7 @@ from linbandit.jit.errors import CompileError, NeedsPython, NeverReturns, Place
 from linbandit.jit.flow import Flow, Retry, Unroll
 from linbandit.jit.frontend import stand_in
 from linbandit.jit.graph import Graph, graph_of
-from linbandit.jit.layout import Layout, names_of
+from linbandit.jit.layout import Layout
 from linbandit.jit.merging import join, loosened
 from linbandit.jit.statements import Statements
 from linbandit.jit.values import (
@@ -101,9 +101,6 @@ class Build:
             )
             self._embedded[content] = table
         return self._embedded[content]
-
-    def assigned_names(self, owner: type) -> tuple[str, ...]:
-        return names_of(owner)[1]
 
     def note_store(self, region: str | None) -> None:
         if region == _DRAW and self._complaint:

@@ -52,8 +52,6 @@ _LIBRARIES = {
 }
 
 
-
-
 def _step(e: Emitter, function: Callable[..., Any], *arguments: Value) -> Value:
     return e.build.call(e, Static(function), list(arguments), {})
 

@@ -53,9 +53,9 @@ class Kernel:
 _kernels: dict[object, Kernel] = {}
 
 
-def compile_kernel(layout: Layout, width: int, fixed_sizes: bool = True) -> Kernel:
+def compile_kernel(layout: Layout, width: int) -> Kernel:
     """Steps that cannot run on `width` lanes are compiled for one, with a warning."""
-    code = Fingerprint(*layout.description)
+    code = Fingerprint(*layout.shape.description)
     # Messages name lines of the user's, which a fingerprint leaves out.
     codes = (
         f.__code__ for f in code.functions if (f.__module__ or "").partition(".")[0] != PACKAGE

@@ -10,9 +10,10 @@ import numpy as np
 from linbandit.jit import memory
 from linbandit.jit.emitter import Emitter, size
 from linbandit.jit.errors import CompileError, NeedsPython, NotOnLanes
-from linbandit.jit.layout import LONGEST_CONSTANT, Field, Role, Shape
+from linbandit.jit.layout import LONGEST_CONSTANT
 from linbandit.jit.merging import convert, loosened
 from linbandit.jit.numbers import supported
+from linbandit.jit.shapes import Field, Role, Shape, names_of
 from linbandit.jit.values import (
     ADDRESS,
     I64,
@@ -119,7 +120,7 @@ def get_attribute(e: Emitter, part: Part, name: str) -> Value:
     if name == "__class__":
         return Static(owner)
     if field is None or isinstance(member, property):
-        if member is _MISSING and name in e.build.assigned_names(owner):
+        if member is _MISSING and name in names_of(owner)[1]:
             raise NeedsPython(f"'{name}' is first set in a step: set it in start() to compile")
         return _through_class(e, part, owner, name, member)
     if field.role is Role.CONSTANT:
