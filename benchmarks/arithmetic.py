@@ -60,7 +60,7 @@ class _Chains(Component):
 
 def _seconds_each(operation, rounds=10**6):
     layout = Layout(_Chains(operation))
-    kernel = compile_kernel(layout, 8, fixed_sizes=True)
+    kernel = compile_kernel(layout, 8)
     times = []
     for _ in range(5):
         batch, began = CompiledBatch(layout, 8, kernel), time.perf_counter()

@@ -56,7 +56,7 @@ def batch_of(component, count, *, debug=False, **state):
     if debug:
         batch = PlainBatch(component, count)
     else:
-        kernel = compile_kernel(layout, series.WIDTH, fixed_sizes=False)
+        kernel = compile_kernel(layout, series.WIDTH)
         assert kernel.width == series.WIDTH
         batch = CompiledBatch(layout, count, kernel)
     for name, values in state.items():

@@ -84,17 +84,10 @@ def test_lane_widths(game, width, monkeypatch):
 
 
 @pytest.mark.parametrize("game", BRANCHING, ids="-".join)
-def test_kernels_for_fixed_sizes(game, monkeypatch):
+def test_long_runs_on_more_lanes(game, monkeypatch):
     expected = play(game)
     monkeypatch.setattr(series, "LONG_RUN", 0)
     assert_same_bits(play(game), expected)
-
-
-def test_kernels_for_fixed_sizes_are_not_mixed_up(monkeypatch):
-    games = [("uniform", lb.GaussianArms(means=range(arms), noise=1)) for arms in (2, 3)]
-    expected = pd.concat(map(play, games))
-    monkeypatch.setattr(series, "LONG_RUN", 0)
-    assert_same_bits(pd.concat(map(play, games)), expected)
 
 
 def test_lanes_that_leave_a_singular_design_at_different_times():
