@@ -10,6 +10,7 @@ from scipy import stats
 import linbandit as lb
 from linbandit.cli.commands import main
 from linbandit.engine.instances import Instances
+from linbandit.jit import compiled_as
 from linbandit.tools.audit import policy
 from linbandit.tools.audit.report import FILES
 from linbandit.tools.audit.scenarios import scenarios
@@ -173,6 +174,20 @@ def test_uncompiled_any_python_is_audited_from_the_same_draws(only, tmp_path, ca
     plain = pd.read_csv(tmp_path / "out" / "curves.csv")
     assert plain.regret.to_numpy() == pytest.approx(compiled.regret, rel=1e-5)
     assert not capsys.readouterr().err
+
+
+def test_steps_that_differ_when_compiled_stop_the_audit(only):
+    @compiled_as(lambda reward: 2 * reward)
+    def gain(reward):
+        return reward
+
+    class TwoFaced(planted.UCB):
+        def update(self, actions, arm, reward):
+            super().update(actions, arm, gain(reward))
+
+    only("greedy arms")
+    with pytest.raises(ValueError, match=r"in round 1, policy\.totals"):
+        lb.audit(TwoFaced, **SMALL)
 
 
 def test_a_folder_that_release_1_0_wrote_is_written_again(only, tmp_path):

@@ -150,11 +150,15 @@ class PlainSession(Session):
     def _call(self, call: int, t: int, actions: np.ndarray, memory: Memory = ()) -> None:
         if actions is not self._calls.actions:
             # A copy of its own, since the policy may keep rows that the caller goes on to reuse.
-            self._calls.actions = read_only(actions.copy())
+            self._calls.actions = own = actions.copy()
+            own.setflags(write=False)
         if memory:
             for (owner, name), value in zip(self._holders(), memory, strict=True):
                 setattr(owner, name, duplicate(value))
-        with self._sources.tied_if_used(self._count):
+        if self._sources.has_users_code:
+            with self._sources.tied_if_used(self._count):
+                self._batch.run(call, t)
+        else:
             self._batch.run(call, t)
         self._count += call in (SELECT, UPDATE)
 
