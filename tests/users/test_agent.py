@@ -253,3 +253,8 @@ def test_the_check_on_first_use_covers_an_agent():
 
     with pytest.raises(RuntimeError, match=r"round 1, policy\.total"):
         lb.Agent(TwoFaced(), dimension=1, arms=2)
+
+
+def test_a_parameter_that_needs_an_environment_is_refused():
+    with pytest.raises(TypeError, match="norm_bound must be a number"):
+        lb.Agent(lb.OFUL(noise=1, delta=0.1, norm_bound=lambda environment: 1), dimension=2)

@@ -1,5 +1,7 @@
 """Which arm gets a reward: late and lost rewards, subclasses, logs, and some of the arms."""
 
+from contextlib import nullcontext
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -154,3 +156,27 @@ def test_a_policy_that_rates_no_arm_cannot_choose_among_some():
 
     with pytest.raises(TypeError, match="upper_bounds"):
         lb.Agent(First(), dimension=1, compiled=False).select(SAME, among=[1])
+
+
+@pytest.mark.parametrize("remembered", [(), ("last",)])
+def test_a_policy_that_keeps_its_choice_is_never_given_another_arms_reward(remembered):
+    class Forgetful(lb.Policy):
+        def declare(self):
+            return kit.Declaration(estimate="totals", remembers=remembered)
+
+        def start(self, problem):
+            self.totals, self.last = np.zeros(problem.arms), 0
+
+        def select(self, t, actions):
+            self.last = t % len(actions)
+            return self.last
+
+        def update(self, actions, arm, reward):
+            self.totals[self.last] += reward
+
+    agent = lb.Agent(Forgetful(), dimension=1)
+    assert [agent.select(SAME), agent.select(SAME)] == [1, 2]
+    agent.update([1], 2, arm=2)
+    with nullcontext() if remembered else pytest.raises(ValueError, match=r"reads self\.last"):
+        agent.update([1], 1, arm=1)
+    assert agent.estimate.tolist() == [0, len(remembered), 2]

@@ -9,7 +9,7 @@ from linbandit.core.problem import Kind, Problem
 from linbandit.numerics.random import TIE
 from linbandit.support import validation
 from linbandit.tools.agent.session import Memory, Session, open_session
-from linbandit.tools.agent.waiting import Waiting
+from linbandit.tools.agent.waiting import Waiting, stand_ins_for_arm
 
 
 class Dialect:
@@ -25,6 +25,8 @@ class Dialect:
         self.selections = self.observations = 0
         self.rows = 0  # that the session has room for; 0 until there is one
         self.waiting = Waiting({})
+        self._stand_ins = stand_ins_for_arm(policy)
+        self._latest: tuple[bytes, int] | None = None  # the policy's own choice, if it has those
 
     @property
     def t(self) -> int:
@@ -65,16 +67,29 @@ class Dialect:
         one that is not allowed, the allowed one that it rates highest is played instead.
         """
         if among is None:
-            return self.session.select(t, actions), self.session.memory()
+            return self._own_choice(t, actions), self.session.memory()
         allowed = indices(among, len(actions))
         scores = self._scores(t, actions)[allowed]
         if np.isnan(scores).any():
             raise FloatingPointError("a policy's score is NaN")
-        arm = self.session.select(t, actions)
+        arm = self._own_choice(t, actions)
         if arm in allowed:
             return arm, self.session.memory()
         leaders = allowed[np.isclose(scores, scores.max(), rtol=TIE, atol=0)]
         return int(np.random.default_rng([self.seed, t]).choice(leaders)), self.session.no_memory
+
+    def _own_choice(self, t: int, actions: np.ndarray) -> int:
+        arm = self.session.select(t, actions)
+        if self._stand_ins:
+            self._latest = (actions[arm] + 0.0).tobytes(), arm
+        return arm
+
+    def _check_credit(self, vector: np.ndarray, arm: int) -> None:
+        if self._stand_ins and self._latest != ((vector + 0.0).tobytes(), arm):
+            raise ValueError(
+                f"{self.name}.update reads self.{self._stand_ins[0]} and not its argument arm, so "
+                f"it would credit its latest choice, and not arm {arm}: make it use actions[arm]"
+            )
 
     def _scores(self, t: int, actions: np.ndarray) -> np.ndarray:
         if self.declared.has_upper_bounds:
@@ -127,13 +142,14 @@ class Dialect:
             "selections": self.selections,
             "observations": self.observations,
             "waiting": self.waiting.entries,
+            "latest": self._latest,
             "rows": self.rows,
             "state": self.session.state() if self.rows else None,
         }
 
     def resume(self, progress: dict[str, Any]) -> None:
         self.selections, self.observations = progress["selections"], progress["observations"]
-        self.waiting = Waiting(progress["waiting"])
+        self.waiting, self._latest = Waiting(progress["waiting"]), progress["latest"]
         if progress["rows"]:
             self.start(progress["rows"], progress["state"])
 

@@ -31,6 +31,7 @@ class _ByIndex(Dialect):
 
     def update(self, action: Any, reward: float, arm: Any, covariates: Any, logged: bool) -> None:
         actions, arm = self._observation(action, arm, covariates)
+        self._check_credit(actions[arm], arm)
         key = self._key(actions)
         memory = None if logged else self.waiting.oldest(key, arm)
         self.session.update(actions, arm, reward, memory or self.session.no_memory)
@@ -38,7 +39,8 @@ class _ByIndex(Dialect):
             self.waiting.remove(key, arm)
 
     def check_logged(self, action: Any, reward: float, arm: Any, covariates: Any) -> None:
-        self._observation(action, arm, covariates)
+        actions, arm = self._observation(action, arm, covariates)
+        self._check_credit(actions[arm], arm)
 
     def _index(self, action: Any, arm: Any) -> int:
         given = [each for each in (action, arm) if each is not None] or [None]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from linbandit.core.policy import Policy, declaration_of
-from linbandit.core.problem import Problem
+from linbandit.core.problem import PerInstance, Problem
 from linbandit.core.state import read, value_of
 from linbandit.engine.copies import duplicate
 from linbandit.engine.kernels import kernel_for
@@ -206,6 +206,9 @@ def open_session(
 ) -> Session:
     """`ragged` if offers may have fewer rows than `problem.arms`; `fixed` is the only offer."""
     started, given = started_policy(policy, problem, seed), np.zeros(3)
+    for part in owners(started).values():
+        if isinstance(part, PerInstance) and part.function is not None:
+            raise TypeError(f"{part.name} must be a number, since an agent has no environment")
     session: CompiledSession | PlainSession | None = None
     if compiled and not isinstance(state, tuple):
         actions = np.zeros((problem.arms, problem.dimension)) if fixed is None else fixed

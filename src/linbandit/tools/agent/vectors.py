@@ -139,6 +139,7 @@ class Rows(_Offered):
         key = _key(vector)
         if arm is None:
             arm = self._infer_arm(vector, reward, [] if logged else self.waiting.arms(key))
+        self._check_credit(vector, arm)
         selection = None if logged else self.waiting.oldest(key, arm)
         if table is not None:
             table = self.offer(table)
@@ -152,10 +153,13 @@ class Rows(_Offered):
     def check_logged(self, action: Any, reward: float, arm: Any, covariates: Any) -> None:
         refuse_covariates(covariates)
         vector, table, arm = self._played(action, arm)
+        if arm is None:
+            arm = self._infer_arm(vector, reward, [])
+        self._check_credit(vector, arm)
         if table is not None:
             self.offer(table)
         else:
-            self._table_around(vector, self._infer_arm(vector, reward, []) if arm is None else arm)
+            self._table_around(vector, arm)
 
     def _infer_arm(self, vector: np.ndarray, reward: float, candidates: list[int]) -> int:
         if not candidates:

@@ -1,7 +1,11 @@
 """Selections that await their rewards."""
 
+import dis
+import inspect
 from collections import deque
 from typing import Any
+
+from linbandit.core.policy import Policy, declaration_of
 
 
 class Waiting:
@@ -30,3 +34,21 @@ class Waiting:
             del by_arm[arm]
         if not by_arm:
             del self.entries[key]
+
+
+def stand_ins_for_arm(policy: Policy) -> list[str]:
+    """If `update` ignores its `arm`: the undeclared attributes that it reads and `select` assigns.
+
+    Such a policy credits its latest choice, whichever arm it is told.
+    """
+    steps = [inspect.unwrap(step) for step in (type(policy).select, type(policy).update)]
+    if not all(map(inspect.isfunction, steps)):
+        return []
+    select, update = (step.__code__ for step in steps)
+    # From Python 3.13 on, one instruction may load two variables.
+    loaded = [each.argval for each in dis.get_instructions(update) if "LOAD" in each.opname]
+    names = {name for each in loaded for name in (each if type(each) is tuple else [each])}
+    if update.co_argcount < 3 or update.co_varnames[2] in {*names, *update.co_cellvars}:
+        return []
+    assigned = {each.argval for each in dis.get_instructions(select) if each.opname == "STORE_ATTR"}
+    return sorted((assigned & names) - set(declaration_of(policy).remembers))
