@@ -107,6 +107,20 @@ MAY_IMPORT = {
 }
 
 
+@pytest.mark.parametrize("folder", ["policies", "environments", "probes"])
+def test_built_in_components_import_only_public_names(folder):
+    public = {f"linbandit.{name}" for name in lb.__all__}
+    public |= {f"linbandit.kit.{name}" for name in lb.kit.__all__}
+    for path in (SOURCE / folder).rglob("*.py"):
+        ours = {name for name in imports(path) if name.startswith("linbandit.")} - public
+        assert all(name.startswith(f"linbandit.{folder}.") for name in ours), f"{path}: {ours}"
+
+
+def test_the_manual_lists_every_name_of_the_kit():
+    text = (Path(__file__).parents[1] / "docs/extending.md").read_text(encoding="utf-8")
+    assert [name for name in lb.kit.__all__ if f"`{name}`" not in text] == []
+
+
 def test_every_module_is_in_a_layer():
     loose = {path.stem for path in SOURCE.glob("*.py")}
     folders = {path.parent.name for path in SOURCE.glob("*/__init__.py")}

@@ -51,7 +51,11 @@ def _positive_log(x: Lane) -> Lane:
 
 @compiled_as(_positive_log)
 def positive_log(x: Lane) -> Lane:
-    """`log` of a number that is known to be finite and at least 2⁻¹⁰²²."""
+    """`log` of a number that is known to be finite and at least 2⁻¹⁰²², which is quicker.
+
+    >>> print(lb.kit.positive_log(1.0))
+    0.0
+    """
     return log(x)
 
 

@@ -79,21 +79,20 @@ class Factor(Component):
         x may be `solved` itself, since each entry is read before it is written.
         """
         lower, inverse, d = self.lower, self.inverse_diagonal, len(self.gain)
-        sample = np.empty((d + 1, 1))
-        sample[:d, 0], sample[d, 0] = x, y
-        self.solved[:] = solved = _blas().dtrsv(lower[:d].T, x, 1, 0, 0, 1, 1)
+        residuals = np.empty((d + 1, d))
+        residuals[:d].T[:], residuals[d] = x, y
+        solved = _blas().dtrsv(lower[:d].T, x, 1, 0, 0, 1, 1)
         scaled = solved * inverse
         if weight != 1.0 or not counts:
             scaled *= weight if counts else 0.0
         growths = np.empty(d + 1)
-        growths[0], growths[1:] = 1.0, scaled * solved
-        growths = np.add.accumulate(growths)
-        after = growths[1:]
-        np.divide(scaled, after, self.gain)
+        growths[0], after = 1.0, np.multiply(scaled, solved, growths[1:])
+        np.add.accumulate(growths, 0, None, growths)
+        gain = np.divide(scaled, after, self.gain)
         inverse *= growths[:d] / after
-        residuals = sample - np.add.accumulate(lower * solved, 1)
+        residuals -= np.add.accumulate(lower * solved, 1)
         self.surprise = residuals[d, d - 1]
-        residuals *= self.gain
+        residuals *= gain
         residuals *= _below_diagonal(d)
         lower += residuals
         return growths[d]

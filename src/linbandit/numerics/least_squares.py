@@ -154,13 +154,22 @@ class Ridge(Factor):
             theta[k] = fma(reach, step, self.lower[len(theta), k])
         self.backward(theta, theta)
 
-    def draw_into(self, theta: Lane, scale: Lane, random: Lane) -> None:
-        """`draw`, into an array that exists."""
+    def _draw_into(self, theta: Lane, scale: Lane, random: Lane) -> None:
         self._check(theta)
         for k in range(len(theta)):
             deviation = scale * sqrt(self.inverse_diagonal[k])
             theta[k] = fma(deviation, random.normal(), self.lower[len(theta), k])
         self.backward(theta, theta)
+
+    @compiled_as(_draw_into)
+    def draw_into(self, theta: Lane, scale: Lane, random: Lane) -> None:
+        """`draw`, into an array that exists."""
+        self._check(theta)
+        if isinstance(random, np.random.Generator):
+            theta[:] = random.normal(size=len(theta))
+        else:
+            random.normals_into(theta)
+        self.backward(scale * np.sqrt(self.inverse_diagonal) * theta + self.lower[-1], theta)
 
     def copy_from(self, source: "Ridge") -> None:
         """Take over the observations of a `Ridge` with the same dimension and λ."""

@@ -45,10 +45,9 @@ class UCB1(Policy):
     @compiled_as(_upper_bounds)
     def upper_bounds(self, t: int, actions: Lane) -> Lane:
         pulls = self.pulls
-        np.add(
-            self.totals / pulls, np.sqrt(2.0 * log(self.plays_so_far) / pulls), self.upper
-        )
-        self.upper[pulls == 0.0] = math.inf
+        np.add(self.totals / pulls, np.sqrt(2.0 * log(self.plays_so_far) / pulls), self.upper)
+        if np.count_nonzero(pulls) < len(pulls):
+            self.upper[pulls == 0.0] = math.inf
         return self.upper
 
     def select(self, t: int, actions: Lane) -> Lane:
