@@ -125,6 +125,18 @@ def test_a_mean_that_draws(compiled):
         regrets(Plays(), Mine(noise=0), compiled=compiled)
 
 
+def test_a_mean_is_asked_as_often_in_both_modes():
+    class Mine(lb.Environment):
+        def start(self, rng):
+            self.actions, self.calls = np.eye(2), 0
+
+        def mean(self, actions, arm):
+            self.calls += 1
+            return arm * self.calls
+
+    assert regrets(Plays(), Mine(noise=0)) == regrets(Plays(), Mine(noise=0), compiled=False)
+
+
 def test_a_mean_that_draws_from_elsewhere():
     class Mine(lb.Environment):
         def start(self, rng):

@@ -60,7 +60,7 @@ def _copy(value: Any, memo: dict[int, Any]) -> Any:
     elif isinstance(value, MethodType):
         result = MethodType(value.__func__, _copy(value.__self__, memo))
     elif isinstance(value, pd.DataFrame | pd.Series):
-        result = value.copy(deep=False)  # pandas copies the data when it is written to
+        result = value.copy(deep=pd.__version__.startswith("2."))  # later ones copy on writing
     else:
         try:
             result = copy.deepcopy(value, memo)

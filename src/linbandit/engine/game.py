@@ -35,6 +35,7 @@ class Game(Component):
         self.show = _writable if problem.kind is Kind.BALL else read_only
         self.pay = _own_reward if draws_rewards(type(environment)) else _noisy_mean
         self.regret = self.inferior_pulls = 0.0
+        self.reaches_generators = False  # other than its streams, which only plain Python can
 
     def run(self, first: int, last: int) -> None:
         policy, environment = self.policy, self.environment
@@ -44,7 +45,7 @@ class Game(Component):
             actions = self.show(offered)
             policy.random.begin_round(t)
             arm = checked_index(policy.select(t, actions), len(actions))
-            mean, best = _means(environment, t, offered, arm)
+            mean, best = _means(self, t, offered, arm)
             reward = self.pay(environment, self.noise, offered, arm, mean)
             self.probe.observe(t, policy, environment, actions, arm, reward)
             policy.update(actions, arm, reward)
@@ -108,18 +109,20 @@ def checked_index(choice: Any, rows: int) -> Lane:
 
 
 @pure(MEAN_DRAWS)
-def _pure_means(environment: Any, t: int, actions: Lane, arm: Lane) -> tuple[Lane, Lane]:
-    return environment.mean(actions, arm), environment.best_mean(actions)
+def _pure_means(game: Game, t: int, actions: Lane, arm: Lane) -> tuple[Lane, Lane]:
+    return game.environment.mean(actions, arm), game.environment.best_mean(actions)
 
 
 @compiled_as(_pure_means)
-def _means(environment: Any, t: int, actions: Lane, arm: Lane) -> tuple[Lane, Lane]:
+def _means(game: Game, t: int, actions: Lane, arm: Lane) -> tuple[Lane, Lane]:
+    environment = game.environment
     before = environment.random.position()
     means = environment.mean(actions, arm), environment.best_mean(actions)
-    # Draws from other generators show only in the values, so now and then it is asked twice.
-    again = means if t & (t - 1) else _pure_means(environment, t, actions, arm)
-    is_steady = again is means or np.array_equal(again, means, equal_nan=True)
-    if not is_steady or environment.random.position() != before:
+    has_drawn = environment.random.position() != before
+    # Other generators' draws show only in the values, so at powers of two it is asked twice.
+    if game.reaches_generators and not t & (t - 1):
+        has_drawn |= not np.array_equal(_pure_means(game, t, actions, arm), means, equal_nan=True)
+    if has_drawn:
         raise TypeError(MEAN_DRAWS)
     return means
 

@@ -50,6 +50,7 @@ class Lineup:
         fixed, game = self._made_with_a_fixed_seed, self._game(replication)
         for stream in _streams(game):
             stream.restart(self.sources.seed, replication)
+        game.reaches_generators = self.instances.sources.may_draw or bool(fixed)
         self.sources.tie(replication, ROUNDS)
         if any(fixed):
             made = zip(self.sources.made_by(game), fixed, strict=False)

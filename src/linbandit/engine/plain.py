@@ -28,8 +28,8 @@ class PlainBatch:
         self._paths = {id(part): (path, part) for path, part in components(original)}
         self._streams = [prepare(root) for root in roots]
 
-    def _owners(self, owner: Component) -> list[Any]:
-        # By its path, since a step may have replaced the part by a new one.
+    def counterparts(self, owner: Component) -> list[Any]:
+        """Each replication's, found by its path, since a step may have put a new one there."""
         path, _ = self._paths[id(owner)]
         owners = [follow(root, path) for root in self.roots]
         if isinstance(owner, Stream):
@@ -38,10 +38,10 @@ class PlainBatch:
         return owners
 
     def read(self, owner: Component, name: str) -> np.ndarray:
-        return np.array([getattr(each, name) for each in self._owners(owner)])
+        return np.array([getattr(each, name) for each in self.counterparts(owner)])
 
     def write(self, owner: Component, name: str, values: ArrayLike) -> None:
-        for each, value in zip(self._owners(owner), np.asarray(values), strict=True):
+        for each, value in zip(self.counterparts(owner), np.asarray(values), strict=True):
             assign(each, name, value)
 
     def run(self, first: int, last: int) -> None:

@@ -186,13 +186,13 @@ class Series:
             raise
 
 
-def _reader(batch: Batch, owner: Any, path: str) -> Callable[[], np.ndarray]:
+def _reader(batch: Any, owner: Any, path: str) -> Callable[[], Any]:
     """Of a number. What it returns begins with the replications, and may go on with spare lanes."""
     if path not in vars(owner):
         return partial(read, batch, owner, path)
     if isinstance(batch, CompiledBatch):
         return batch.view(owner, path).copy
-    return partial(batch.read, owner, path)
+    return partial(getattr, *batch.counterparts(owner), path)
 
 
 def joined(parts: list[Columns]) -> Columns:

@@ -38,7 +38,7 @@ class Sources:
         if any(isinstance(core, random.SystemRandom) for core in self._cores):
             place = walk.uses[0].place if walk.uses else type(roots[0]).__name__
             raise TypeError(f"near {place}: no seed can fix a SystemRandom. {_WAY_OUT}")
-        self._may_draw = bool(walk.generators) or any(_may_draw(use.module) for use in walk.uses)
+        self.may_draw = bool(walk.generators) or any(_may_draw(use.module) for use in walk.uses)
         self._key: tuple[int, ...] = ()
         self._entropies, self._is_borrowed = 0, False
 
@@ -75,7 +75,7 @@ class Sources:
     @contextlib.contextmanager
     def tied_if_used(self, *key: int) -> Iterator[None]:
         """For one call of a step. No two calls should have the same `key`."""
-        if not self._may_draw:
+        if not self.may_draw:
             yield
             return
         with self.borrowed():
