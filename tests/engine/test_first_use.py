@@ -6,7 +6,7 @@ from engine_cases import COMPILED, ENVIRONMENTS, POLICIES
 
 import linbandit as lb
 from linbandit.engine import checked, first_use
-from linbandit.jit import compiled_as
+from linbandit.jit import any_lane, compiled_as
 
 VECTORS = lb.RandomActions(arms=10, theta=[0.6, 0.8], noise=0.1)
 
@@ -49,6 +49,24 @@ class Planted(lb.Policy):
 def test_a_planted_difference(planted, message):
     with pytest.raises(first_use.Mismatch, match=message):
         play(Planted(**planted))
+
+
+def test_a_difference_that_needs_other_lanes():
+    @compiled_as(lambda condition: any_lane(condition))
+    def holds(condition):
+        return condition
+
+    class Mine(lb.Policy):
+        def start(self, problem):
+            self.fit = lb.Ridge(2)
+
+        def select(self, t, actions):
+            if holds(actions[0, 0] > 0):
+                self.fit.update(actions[0], 1.0)
+            return 0
+
+    with pytest.raises(first_use.Mismatch, match=r"policy\.fit\."):
+        play(Mine())
 
 
 def test_rounding_is_no_difference():
@@ -102,6 +120,6 @@ def test_it_is_silent_and_done_once_for_each_version(monkeypatch, capsys, tmp_pa
     monkeypatch.setattr(first_use._Comparison, "passes", spy)
     for arm, horizon, expected in [(0, 3, 1), (0, 3, 1), (0, 9, 2), (0, 3, 2), (1, 3, 3)]:
         play(version(arm), horizon=horizon)
-        assert len(comparisons) == expected
+        assert len(comparisons) == 2 * expected
         checked._in_this_process().clear()
     assert not capsys.readouterr().out

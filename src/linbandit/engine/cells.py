@@ -11,7 +11,7 @@ from linbandit.engine.simulation import simulate
 from linbandit.support import bytecode
 from linbandit.support.files import write_atomically
 from linbandit.support.fingerprint import Fingerprint
-from linbandit.support.libraries import PACKAGE, package_of
+from linbandit.support.libraries import is_ours
 
 FORMAT = b"linbandit sweep cell, format 1\n"
 # Names through which a user's code reads what no fingerprint sees
@@ -69,8 +69,8 @@ def _reading(found: Fingerprint) -> str | None:
         if any(name in _READERS or name.startswith("read_") for name in use.name.split("."))
     ]
     for function in found.functions:
-        code, is_users = function.__code__, package_of(function.__module__ or "") != PACKAGE
-        if is_users and _READING_METHODS.intersection(bytecode.read(code).names):
+        code = function.__code__
+        if not is_ours(function) and _READING_METHODS.intersection(bytecode.read(code).names):
             places.append(f"{code.co_filename}, line {code.co_firstlineno}")
     if places:
         return f"{places[0]} may read a file or a variable: do so in setup, and pass the data on"

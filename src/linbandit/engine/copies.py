@@ -12,7 +12,7 @@ import pandas as pd
 
 from linbandit.jit import Component
 from linbandit.numerics.random import Stream
-from linbandit.support.libraries import PACKAGE, package_of
+from linbandit.support.libraries import is_ours
 from linbandit.support.walk import GENERATORS
 
 Value = TypeVar("Value")
@@ -98,7 +98,7 @@ def components(root: Component) -> Iterator[tuple[Path, Component]]:
 def has_users_steps(root: Component) -> bool:
     parts = [part for _, part in components(root)]
     held = (value for part in parts for value in vars(part).values() if type(value) is FunctionType)
-    return any(package_of(code.__module__ or "") != PACKAGE for code in (*map(type, parts), *held))
+    return not all(map(is_ours, (*map(type, parts), *held)))
 
 
 def follow(root: Any, path: Path) -> Any:

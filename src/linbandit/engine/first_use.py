@@ -6,6 +6,7 @@ its floats are moved by a little more than rounding.
 """
 
 import contextlib
+import inspect
 import io
 import time
 import warnings
@@ -21,8 +22,9 @@ from linbandit.engine.copies import Path, components, duplicate, follow, has_use
 from linbandit.engine.plain import PlainBatch, assign
 from linbandit.jit import Batch, Component, Kernel, Layout, Role
 from linbandit.numerics.random import Stream
+from linbandit.support.libraries import is_ours
 
-ROUNDS, SECONDS = 200, 0.4
+ROUNDS, SECONDS = 200, 0.3
 TRIALS = 40  # a tie of two survives them all once in 10¹² times
 NUDGE = 1e4  # in units of rounding
 MOST_NUDGED = 10**6  # numbers in one array
@@ -41,21 +43,23 @@ def check_first_use(
     allocate: Callable[[], Batch],
     calls: Callable[[Any], Iterable[tuple[int, int, int]]],
     rounds: int = ROUNDS,
+    allocate_many: Callable[[], Batch] | None = None,
 ) -> None:
     """Raise a `Mismatch`, or what Python alone raises, if a user's steps differ when compiled.
 
-    allocate: returns a fresh, seeded batch.
+    allocate: returns a fresh, seeded batch of one replication.
     calls: given that batch, writes each call's inputs and yields (round, first, last) for `run`.
     rounds: how many `calls` covers. Code that has passed as many is not checked again.
+    allocate_many: returns one of several, whose lanes take different branches.
     """
     if checked.rounds(kernel) >= rounds:
         return
     is_users = has_users_steps(layout.root)
     if is_users:
         with _silence():
-            batch = allocate()
-            if not _Comparison(layout, kernel, batch).passes(calls(batch)):
-                return
+            for batch in (each() for each in (allocate, allocate_many) if each):
+                if not _Comparison(layout, kernel, batch).passes(calls(batch)):
+                    return
     checked.remember(kernel, rounds if is_users else ROUNDS, on_disk=is_users)
 
 
@@ -74,9 +78,13 @@ class _Comparison:
         paths = {id(part): path for path, part in components(layout.root)}
         leaves = filter(_may_change, layout.leaves.values())
         self._leaves = {(paths[id(leaf.owner)], leaf.name): leaf for leaf in leaves}
-        self._compared = [place for place, leaf in self._leaves.items() if _is_compared(leaf)]
-        self._state = self._read()
-        last = len(next(iter(self._state.values()))) - 1
+        last = len(next(iter(self._read().values()))) - 1
+        guarded = _guarded(layout.root) if last else set()
+        self._compared = [
+            place
+            for place, leaf in self._leaves.items()
+            if _is_compared(leaf) and id(leaf.owner) not in guarded
+        ]
         self._lanes = {lane: duplicate(layout.root) for lane in {0, last}}
         self._rng = np.random.default_rng(0)
 
@@ -190,6 +198,19 @@ def _is_compared(leaf: Any) -> bool:
     if isinstance(leaf.owner, Stream):
         return leaf.name == "counter"
     return leaf.name not in getattr(type(leaf.owner), "scratch", ())
+
+
+def _guarded(root: Component) -> set[int]:
+    """The built-in parts below a use of `any_lane`, where other lanes leave their traces."""
+
+    def guards(kind: type) -> bool:
+        members = (member for base in kind.__mro__ for member in vars(base).values())
+        steps = (getattr(each, "compiled_as", each) for each in members)
+        return any("any_lane" in s.__code__.co_names for s in steps if inspect.isfunction(s))
+
+    guarding = (part for _, part in components(root) if guards(type(part)))
+    below = (part for each in guarding for _, part in components(each))
+    return {id(part) for part in below if is_ours(type(part)) and not isinstance(part, Stream)}
 
 
 def _differences(first: Any, second: Any, places: list[Place]) -> list[Place]:

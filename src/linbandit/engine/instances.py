@@ -11,7 +11,7 @@ from linbandit.engine.sources import Sources
 from linbandit.engine.starting import ENVIRONMENT, place_of, started
 from linbandit.numerics.random import Purpose, Stream
 from linbandit.numerics.seeds import instance_generator, instance_generators
-from linbandit.support.libraries import PACKAGE, package_of
+from linbandit.support.libraries import is_ours
 
 # With these a correct `start` leaves other numbers each time.
 _UNREPEATABLE = ("empty", "empty_like", "ndarray", "time", "perf_counter", "monotonic")
@@ -60,7 +60,7 @@ class Instances:
         """Without copying or seeding anything for each. None if that turns out to be needed."""
         kind, given = type(self.original), vars(self.original)
         # The built-ins leave their parameters alone.
-        if package_of(kind.__module__) != PACKAGE and not all(map(is_kept, given.values())):
+        if not is_ours(kind) and not all(map(is_kept, given.values())):
             return None
         if sum(isinstance(part, Environment) for _, part in components(self.template)) > 1:
             return None

@@ -70,13 +70,17 @@ class Series:
         return kernel_of(self._layout, width)
 
     def _check(self) -> None:
-        rounds, part = min(self._checkpoints[-1], first_use.ROUNDS), self._replications[:WIDTH]
+        def allocate(count: int) -> Batch:
+            part = self._replications[:count]
+            return self._allocate(part, self._lineup.differences(part))
+
+        def calls(_: Batch) -> Iterator[tuple[int, int, int]]:
+            return ((t, t, t) for t in range(1, rounds + 1))
+
+        rounds = min(self._checkpoints[-1], first_use.ROUNDS)
+        many = partial(allocate, WIDTH) if self.kernel.width > 1 else None
         first_use.check_first_use(
-            self._layout,
-            self.kernel,
-            lambda: self._allocate(part, self._lineup.differences(part)),
-            lambda _: ((t, t, t) for t in range(1, rounds + 1)),
-            rounds,
+            self._layout, self.kernel, partial(allocate, 1), calls, rounds, many
         )
 
     def _allocate(self, replications: range, differences: Differences) -> Batch:

@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from linbandit.support.libraries import PACKAGE, is_library, is_standard, package_of
+from linbandit.support.libraries import is_library, is_ours, is_standard, package_of
 from linbandit.support.walk import ATOMS, Walk, global_generators
 
 _UNSEEDABLE = {"urandom", "getrandom", "SystemRandom", "uuid1", "uuid4"}
@@ -123,8 +123,7 @@ def have_same_state(first: Any, second: Any) -> bool:
 
 def _is_built_in(root: object) -> bool:
     """With numbers alone for parameters, so that the walk can be spared."""
-    is_ours = package_of(type(root).__module__) == PACKAGE
-    return is_ours and all(
+    return is_ours(type(root)) and all(
         type(value) in ATOMS or (type(value) is np.ndarray and not value.dtype.hasobject)
         for value in vars(root).values()
     )

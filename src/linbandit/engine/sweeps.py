@@ -83,7 +83,7 @@ class _Study:
             with noting(note):
                 named, environment = self._players(cell)
                 request.require_table(len(named) * (self._count - index))
-                path = cells and cells.path(tuple(named.items()), environment)
+                path = cells.path(tuple(named.items()), environment) if cells else None
                 stored = cells.load(path) if cells and path else None
                 if stored is not None:
                     self._finish(index, list(named), None, stored)

@@ -17,6 +17,11 @@ def package_of(module: str) -> str:
     return module.partition(".")[0]
 
 
+def is_ours(code: object) -> bool:
+    """Of a class or a function."""
+    return package_of(code.__module__ or "") == PACKAGE
+
+
 def _places(package: str) -> list[Path]:
     """Its folders, or its one file. Finding them imports nothing."""
     try:
