@@ -21,6 +21,7 @@ Path = tuple[Any, ...]  # attribute names, indices and keys
 _CONSTANTS = (type(None), int, float, complex, str, bytes, range, Enum, np.generic, frozenset)
 # A copy of a generator would repeat its draws in every replication.
 _KEPT = (*_CONSTANTS, type, FunctionType, ModuleType, functools.partial, *GENERATORS)
+_LEAVES = frozenset({float, int, bool, str, np.ndarray, np.uint64, np.float64})  # quick to test
 
 
 def is_kept(value: object) -> bool:
@@ -91,7 +92,7 @@ def components(root: Component) -> Iterator[tuple[Path, Component]]:
             yield path, value
             value = vars(value)
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            if isinstance(item, (Component, list, tuple, dict)):
+            if type(item) not in _LEAVES and isinstance(item, (Component, list, tuple, dict)):
                 waiting.append(((*path, key), item))
 
 

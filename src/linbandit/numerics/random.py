@@ -4,6 +4,7 @@ Each replication has a stream for each purpose, so all policies meet the same dr
 draw has two forms with the same values: one that is compiled, and one for plain Python.
 """
 
+import functools
 import math
 from contextvars import ContextVar
 from enum import IntEnum
@@ -45,6 +46,7 @@ class Purpose(IntEnum):
     POLICY = 3
 
 
+@functools.lru_cache(maxsize=3)  # for each stream: all policies and cells of a study share them
 def _seed_words(seed: int, key: tuple[int, ...], replications: range) -> np.ndarray:
     """Replication i takes words 4i to 4i + 3 of one PCG64 stream for this seed and key."""
     source = np.random.PCG64(np.random.SeedSequence(seed, spawn_key=key))
