@@ -1,11 +1,10 @@
 """Eigenvectors of a small symmetric matrix, by Jacobi's rotations."""
 
-from linbandit.jit import Lane, any_lane, fma, sqrt, step, where
+from linbandit.jit import Lane, any_lane, fma, sqrt, where
 
 MOST_SWEEPS = 100  # never reached by finite input
 
 
-@step
 def diagonalise(matrix: Lane, axes: Lane) -> None:
     """Turn `matrix` until it is diagonal, and leave its eigenvectors as the rows of `axes`."""
     d = len(axes)
@@ -21,7 +20,6 @@ def diagonalise(matrix: Lane, axes: Lane) -> None:
             break
 
 
-@step
 def _rotate(matrix: Lane, axes: Lane, p: int, q: int) -> bool:
     first, second, cross = matrix[p, p], matrix[q, q], matrix[p, q]
     needed = cross * cross > abs(1e-32 * first * second)  # a zero eigenvalue may round below 0
