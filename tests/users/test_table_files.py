@@ -199,7 +199,7 @@ def test_stated_formats(read, content, flags):
 
 @pytest.mark.parametrize("mark", ".,")
 def test_a_mark_that_may_stand_for_thousands_is_not_guessed(read, mark):
-    spend = np.r_[np.arange(1, 301), 1000 + np.arange(100)]  # none of the first rows shows it
+    spend = np.r_[np.arange(1, 400), 1099]  # only the last row shows it
     cells = [f"{value:,}".replace(",", mark) for value in spend]
     content = OFFERS.convert_dtypes().assign(spend=cells).to_csv(index=False, sep=";")
     with pytest.raises(ValueError, match="--decimal"):

@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import pandas as pd
@@ -109,6 +110,7 @@ class TableReader:
             lines, separator = [re.sub(separator, "\t", line.strip()) for line in lines], "\t"
         dialect: dict = {"delimiter": separator, "skipinitialspace": True}
         sample = lines[:head] + lines[head :: len(lines) // SAMPLE_ROWS + 1]  # it may be sorted
+        sample += islice(filter(re.compile(r"\.\d").search, lines[head:]), 10)  # 1.234 may be rare
         rows = [[cell.strip() for cell in row] for row in csv.reader(sample, **dialect)]
         top, cells = sniffing.table_in(rows, self.label)
         header = sniffing.has_header(cells, self.label) if self.header is None else self.header

@@ -16,12 +16,12 @@ def separator_of(lines: list[str]) -> str:
     pointed = re.sub(r"(?<![^\s;|])(-?\d+),(\d+)(?![^\s;|])", r"\1.\2", text)
     if "," not in pointed and re.search(r"([;|\t]|\S +\S+ ).*\Z", text):  # decimal commas only
         text = pointed
-    words = {len(line.split()) for line in lines}
+    # Tabs only align the columns if their number varies and that of the words does not.
+    is_aligned = len({x.count("\t") for x in lines}) > len({len(x.split()) for x in lines}) == 1
     # Spaces and colons come second, since they also stand inside names and times.
     for candidates in (",;\t|", " :"):
         dialect = clevercsv.Detector().detect(text, list(candidates), method="consistency")
         if dialect and dialect.delimiter:
-            is_aligned = len({x.count("\t") for x in lines}) > len(words) == 1
             return " " if dialect.delimiter == "\t" and is_aligned else dialect.delimiter
     return ","
 
