@@ -34,8 +34,10 @@ def typed(column: pd.Series, decimal: str | None = None, *, is_label: bool = Fal
     if column.dtype.kind in "biuf":
         return column if is_label else column.astype(float)
     # Each text is examined once, as an object: Arrow's strings have other regular expressions.
-    codes, texts = pd.factorize(column.astype(str).where(column.notna(), ""))
-    cells = pd.Series(texts, dtype=object).str.strip().str.normalize("NFC")
+    # A missing one has the code −1, and so is the last cell.
+    is_text = pd.api.types.infer_dtype(column) == "string"
+    codes, texts = pd.factorize(column if is_text else column.astype(str).where(column.notna()))
+    cells = pd.Series([*texts.tolist(), ""], dtype=object).str.strip().str.normalize("NFC")
     filled = cells[~cells.str.lower().isin(MISSING_NUMBER)]
     for unit in "$€£¥%":
         if all(unit in cell for cell in filled):
