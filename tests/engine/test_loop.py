@@ -74,6 +74,81 @@ def test_start_cannot_change_the_users_parameters(compiled):
     assert environment.offsets.tolist() == [0, 1]
 
 
+PRIOR, TABLE = np.ones(3), np.ones((2, 3))
+
+
+class Optimistic(lb.Policy):
+    q = np.ones(3)
+    take: object = None
+
+    def start(self, problem):
+        if self.take:
+            self.q, self.take = self.take(), None
+
+    def select(self, t, actions):
+        return np.argmax(self.q)
+
+    def update(self, actions, arm, reward):
+        self.q[arm] += 0.1 * (reward - self.q[arm])
+
+
+@pytest.mark.parametrize("take", [lambda: PRIOR, lambda: TABLE[1], lambda: Optimistic.q, None])
+def test_state_that_starts_as_a_global_is_each_replications_own(take):
+    expected = regrets(Optimistic(take=lambda: np.ones(3)))
+    assert regrets(Optimistic(take=take), compiled=False) == expected
+    assert take is None or regrets(Optimistic(take=take)) == expected
+    assert PRIOR.tolist() == TABLE[1].tolist() == Optimistic.q.tolist() == [1] * 3
+
+
+def test_a_start_that_writes_to_a_global():
+    with pytest.raises(TypeError, match=r"Optimistic\.start: through self\.q it writes"):
+        regrets(Optimistic(take=lambda: np.add(PRIOR, 1, out=PRIOR)))
+    assert PRIOR.tolist() == [1] * 3
+
+
+class Faulty(lb.Environment):
+    best: float = 1.0
+    paid: object = 0.0
+    scale: object = 1.0
+
+    def start(self, rng):
+        self.actions = np.eye(2)
+
+    def mean(self, actions, arm):
+        return self.scale * (1 - arm)
+
+    def best_mean(self, actions):
+        return self.best
+
+    def reward(self, actions, arm):
+        return self.paid
+
+
+@pytest.mark.parametrize(
+    ("fault", "step", "modes"),
+    [
+        ({"best": 0.999}, "best_mean", [True, False]),
+        ({"paid": np.nan}, "reward", [True, False]),
+        ({"paid": None}, "reward", [False]),
+        ({"scale": np.ones(2)}, "mean", [False]),
+    ],
+)
+def test_an_environment_that_returns_what_cannot_be(fault, step, modes):
+    for compiled in modes:
+        with pytest.raises((TypeError, ValueError), match=rf"line \d+, Faulty.{step}: .* must"):
+            regrets(Plays(), Faulty(**fault), compiled=compiled)
+    assert regrets(Plays(), Faulty(best=1 - 1e-12)) == [0] * 3
+
+
+@BOTH
+def test_a_radius_that_is_nan_is_named(compiled):
+    def rad(t, d, log_det):
+        return np.sqrt(log_det - 1)
+
+    with pytest.raises(FloatingPointError, match=r"score is NaN.* rad \(.*test_loop.py, line"):
+        regrets(lb.OFUL(radius=rad), VECTORS, compiled=compiled)
+
+
 def test_copies_keep_views_and_share_what_is_read_only():
     table, fixed = np.arange(6.0).reshape(2, 3).T.copy(order="F"), np.ones(2)
     fixed.flags.writeable = False

@@ -1,5 +1,6 @@
 """The one loop: a policy against an environment, for one replication."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,6 +10,8 @@ from linbandit.core.environment import Environment, Noise, draws_rewards
 from linbandit.core.policy import Policy
 from linbandit.core.probe import Probe
 from linbandit.core.problem import Kind, Problem
+from linbandit.core.state import is_numeric
+from linbandit.engine.copies import has_users_steps
 from linbandit.jit import Component, Lane, any_lane, compiled_as, pure, read_only, where
 from linbandit.numerics.random import TIE
 
@@ -19,9 +22,20 @@ BAD_ROWS = (
 )
 BAD_ARM = "select() must return the index of a row of actions"
 NOT_WHOLE = "select() must return a whole number, the index of a row of actions"
+NO_MEAN = "mean() must return one number, and so must best_mean()"
+NO_REWARD = "reward() must return one finite number"
+BEST_IS_BEATEN = (
+    "best_mean() must be the largest mean on offer, but the played action's is larger; on the "
+    "ball, the policy may have played a point outside it"
+)
 MEAN_DRAWS = (
     "mean() must not draw random numbers, nor may best_mean(), since regret comes from them; draw "
     "in offer(), or define reward(self, actions, arm)"
+)
+
+# The part of a game that each blames
+BLAMED = dict.fromkeys((BAD_ARM, NOT_WHOLE), "policy") | dict.fromkeys(
+    (BAD_ROWS, NO_MEAN, NO_REWARD, BEST_IS_BEATEN, MEAN_DRAWS), "environment"
 )
 
 
@@ -34,6 +48,7 @@ class Game(Component):
         self.arms, self.dimension = problem.arms, problem.dimension
         self.show = _writable if problem.kind is Kind.BALL else read_only
         self.pay = _own_reward if draws_rewards(type(environment)) else _noisy_mean
+        self.check_best = _check_best if has_users_steps(self) else _trust_best
         self.regret = self.inferior_pulls = 0.0
         self.reaches_generators = False  # other than its streams, which only plain Python can
 
@@ -46,6 +61,7 @@ class Game(Component):
             policy.random.begin_round(t)
             arm = checked_index(policy.select(t, actions), len(actions))
             mean, best = _means(self, t, offered, arm)
+            self.check_best(mean, best)
             reward = self.pay(environment, self.noise, offered, arm, mean)
             self.probe.observe(t, policy, environment, actions, arm, reward)
             policy.update(actions, arm, reward)
@@ -118,6 +134,8 @@ def _means(game: Game, t: int, actions: Lane, arm: Lane) -> tuple[Lane, Lane]:
     environment = game.environment
     before = environment.random.position()
     means = environment.mean(actions, arm), environment.best_mean(actions)
+    if not (isinstance(means[0], float) and isinstance(means[1], float)):
+        means = _number(means[0], NO_MEAN), _number(means[1], NO_MEAN)
     has_drawn = environment.random.position() != before
     # Other generators' draws show only in the values, so at powers of two it is asked twice.
     if game.reaches_generators and not t & (t - 1):
@@ -127,6 +145,16 @@ def _means(game: Game, t: int, actions: Lane, arm: Lane) -> tuple[Lane, Lane]:
     return means
 
 
+def _check_best(mean: Lane, best: Lane) -> None:
+    """Regret is never negative, which forgives rounding but would hide a wrong best."""
+    if mean - best > 1e-6 * abs(best) + 1e-9:
+        raise ValueError(BEST_IS_BEATEN)
+
+
+def _trust_best(mean: Lane, best: Lane) -> None:
+    """The built-ins' is tested, and their rounds are short enough for the check to show."""
+
+
 def _noisy_mean(environment: Any, noise: Noise, actions: Lane, arm: Lane, mean: Lane) -> Lane:
     return noise.added_to(mean)
 
@@ -134,15 +162,19 @@ def _noisy_mean(environment: Any, noise: Noise, actions: Lane, arm: Lane, mean: 
 def _own_reward(environment: Any, noise: Noise, actions: Lane, arm: Lane, mean: Lane) -> Lane:
     """From the noise's stream, so that later offers are the same however much it draws."""
     environment.random.exchange(noise.random)
-    reward = environment.reward(actions, arm)
+    reward = _number(environment.reward(actions, arm), NO_REWARD)
     environment.random.exchange(noise.random)
-    return _as_float(reward)
+    if not abs(reward) < math.inf:
+        raise ValueError(NO_REWARD)
+    return reward
 
 
-def _times_one(number: Lane) -> Lane:
-    return number * 1.0
+def _times_one(value: Lane, refusal: str) -> Lane:
+    return value * 1.0
 
 
 @compiled_as(_times_one)
-def _as_float(number: Lane) -> Lane:
-    return np.float64(float(number))
+def _number(value: Any, refusal: str) -> Lane:
+    if not isinstance(value, (float, int)) and (not is_numeric(value) or np.ndim(value)):
+        raise TypeError(f"{refusal}, not {value!r}")
+    return np.float64(value)

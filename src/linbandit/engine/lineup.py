@@ -12,7 +12,7 @@ from linbandit.engine.game import Game
 from linbandit.engine.gathering import Differences
 from linbandit.engine.instances import Instances
 from linbandit.engine.sources import Sources, have_same_state
-from linbandit.engine.starting import POLICY, ROUNDS, check_fit, started
+from linbandit.engine.starting import POLICY, ROUNDS, check_fit, keep_apart, started
 from linbandit.jit import Batch
 from linbandit.numerics.random import Purpose, Stream
 
@@ -37,6 +37,7 @@ class Lineup:
         probes = [duplicate(probe, keep=sources.generators) for probe in self._probes]
         for probe in probes:
             probe.start(problem, policy)
+            keep_apart(probe, sources)
         game = Game(policy, environment, probes, problem)
         for parameter in _per_instance(game):
             parameter.value = parameter.of(environment)

@@ -5,9 +5,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from linbandit.core.state import is_numeric
 from linbandit.engine.copies import components, duplicate, follow
 from linbandit.jit import Component
 from linbandit.numerics.random import Stream, current_streams
+from linbandit.support.libraries import is_ours
 
 
 class PlainBatch:
@@ -60,9 +62,22 @@ def prepare(root: Component) -> dict[Any, Stream]:
     for _, part in components(root):
         attributes = vars(part)
         attributes.update({k: np.float64(v) for k, v in attributes.items() if type(v) is float})
+        if not is_ours(type(part)):
+            attributes.update(duplicate(_class_level_state(part)))
         if isinstance(part, Stream):
             streams.setdefault(part.purpose(), part)
     return streams
+
+
+def _class_level_state(part: Component) -> dict[str, Any]:
+    """The arrays and lists of numbers that it would share with the other replications."""
+    members = {k: v for base in reversed(type(part).__mro__) for k, v in vars(base).items()}
+    return {
+        name: value
+        for name, value in members.items()
+        if name not in vars(part)
+        and (type(value) is np.ndarray or (type(value) is list and value and is_numeric(value[0])))
+    }
 
 
 def assign(owner: Component, name: str, value: Any) -> None:

@@ -1,5 +1,6 @@
 """All replications of one policy, in batches, and in chunks short enough for Ctrl-C."""
 
+import inspect
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -10,7 +11,8 @@ import numpy as np
 from linbandit.core.policy import declaration_of
 from linbandit.core.state import read
 from linbandit.engine import first_use
-from linbandit.engine.game import BAD_ARM, BAD_ROWS, MEAN_DRAWS, NOT_WHOLE
+from linbandit.engine.copies import components
+from linbandit.engine.game import BLAMED
 from linbandit.engine.gathering import Differences
 from linbandit.engine.kernels import kernel_of, layout_for
 from linbandit.engine.lineup import Lineup
@@ -19,6 +21,7 @@ from linbandit.engine.plain import PlainBatch
 from linbandit.engine.progress import Progress
 from linbandit.engine.starting import place_of
 from linbandit.jit import Batch, CompiledBatch
+from linbandit.support.libraries import is_ours
 
 Columns = dict[str, np.ndarray]  # by replication, and then by checkpoint
 Task = Callable[[Progress], Columns]
@@ -171,23 +174,31 @@ class Series:
 
     def _explaining(self, action: Callable[..., Any], *arguments: Any) -> Any:
         """Add the user's place to a refusal by the loop, and the way out to NumPy's."""
-        policy, environment = self._game.policy, self._game.environment
         try:
             return action(*arguments)
-        except (TypeError, ValueError, IndexError) as error:
-            for text, owner in {
-                BAD_ARM: policy,
-                NOT_WHOLE: policy,
-                BAD_ROWS: environment,
-                MEAN_DRAWS: environment,
-            }.items():
-                if text in str(error):
-                    reason = str(error)[str(error).index(text) :]
-                    place = place_of(owner, text.partition("(")[0])
-                    raise type(error)(f"{place}: {reason}") from None
-            if "read-only" in str(error):
+        except (TypeError, ValueError, IndexError, FloatingPointError) as error:
+            message = str(error)
+            for text, part in BLAMED.items():
+                if text in message:
+                    place = place_of(getattr(self._game, part), text.partition("(")[0])
+                    raise type(error)(f"{place}: {message[message.index(text) :]}") from None
+            if "score is NaN" in message:
+                raise FloatingPointError(
+                    f"{place_of(self._game.policy, 'select')}: a policy's score is NaN. Look for "
+                    "0 / 0, or the root or logarithm of a negative number, in it"
+                    + "".join(f", in {place}" for place in _given_functions(self._game.policy))
+                    + " or in the actions."
+                ) from error
+            if "read-only" in message:
                 error.add_note("Off the ball, a policy may not write to actions. Copy them first.")
             raise
+
+
+def _given_functions(policy: Any) -> set[str]:
+    """Those that the user gave it, such as a radius."""
+    values = (value for _, part in components(policy) for value in vars(part).values())
+    codes = (f.__code__ for f in values if inspect.isfunction(f) and not is_ours(f))
+    return {f"{code.co_name} ({code.co_filename}, line {code.co_firstlineno})" for code in codes}
 
 
 def _reader(batch: Any, owner: Any, path: str) -> Callable[[], Any]:

@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 
+from linbandit.engine.copies import Outside
 from linbandit.support.libraries import is_library, is_ours, is_standard, package_of
 from linbandit.support.walk import ATOMS, Walk, global_generators
 
@@ -31,6 +32,7 @@ class Sources:
         self.seed, self.uses = seed, walk.uses
         self.has_users_code = bool(walk.functions or walk.generators)
         self.generators = [*global_generators(), *walk.generators]  # copies must share these
+        self.outside = Outside(walk.objects(), self.generators)
         self._cores = _cores(self.generators)
         for use in walk.uses:
             if use.module == "secrets" or _UNSEEDABLE.intersection(use.name.split(".")):

@@ -33,6 +33,7 @@ def started(
         current_streams.reset(token)
     if fresh.random is not stream:
         raise TypeError(f"{place_of(fresh, 'start')}: self.random is taken; choose another name")
+    keep_apart(fresh, sources)
     kind = Policy if purpose is Purpose.POLICY else Environment
     for _, part in components(fresh):
         if isinstance(part, kind):
@@ -40,6 +41,15 @@ def started(
     has_drawn = not stream.is_untouched()
     stream.reset()
     return fresh, has_drawn
+
+
+def keep_apart(fresh: Component, sources: Sources) -> None:
+    """After `self.q = PRIOR`, each replication writes to a copy of its own, compiled or not."""
+    if name := sources.outside.detach(fresh):
+        raise TypeError(
+            f"{place_of(fresh, 'start')}: through self.{name} it writes to an array that all "
+            "replications share, such as a global. Copy the array first."
+        )
 
 
 def check_fit(policy: Policy, problem: Problem) -> None:

@@ -77,6 +77,10 @@ class Walk:
                 self.tokens.append(type(value).__name__)
                 waiting.append(tuple(self._parts(value)))
 
+    def objects(self) -> dict[int, Any]:
+        """All that it met, by id, but for numbers, text and tuples."""
+        return {key: value for key, (_, value) in self._seen.items()}
+
     def _enters(self, module: str) -> bool:
         package = package_of(module)
         if package == PACKAGE:
