@@ -118,7 +118,7 @@ class Faulty(lb.Environment):
         return self.scale * (1 - arm)
 
     def best_mean(self, actions):
-        return self.best
+        return self.best * max(self.mean(actions, 0), 0.0)
 
     def reward(self, actions, arm):
         return self.paid

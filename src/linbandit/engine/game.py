@@ -133,9 +133,8 @@ def _pure_means(game: Game, t: int, actions: Lane, arm: Lane) -> tuple[Lane, Lan
 def _means(game: Game, t: int, actions: Lane, arm: Lane) -> tuple[Lane, Lane]:
     environment = game.environment
     before = environment.random.position()
-    means = environment.mean(actions, arm), environment.best_mean(actions)
-    if not (isinstance(means[0], float) and isinstance(means[1], float)):
-        means = _number(means[0], NO_MEAN), _number(means[1], NO_MEAN)
+    mean = _number(environment.mean(actions, arm), NO_MEAN)
+    means = mean, _number(environment.best_mean(actions), NO_MEAN)
     has_drawn = environment.random.position() != before
     # Other generators' draws show only in the values, so at powers of two it is asked twice.
     if game.reaches_generators and not t & (t - 1):
@@ -175,6 +174,8 @@ def _times_one(value: Lane, refusal: str) -> Lane:
 
 @compiled_as(_times_one)
 def _number(value: Any, refusal: str) -> Lane:
+    if type(value) is np.float64:
+        return value
     if not isinstance(value, (float, int)) and (not is_numeric(value) or np.ndim(value)):
         raise TypeError(f"{refusal}, not {value!r}")
     return np.float64(value)
