@@ -2,7 +2,7 @@
 
 import numpy as np
 
-FIRST_SIZE, MOST_SIZE = 32, 8192  # blocks grow, so that a short run wastes little
+FIRST_SIZE, MOST_SIZE = 256, 8192  # blocks grow, so that a short run wastes little
 
 
 class Block:
