@@ -56,6 +56,7 @@ FORMS = {
         *["{I}[{k}]", "np.argmax({F})", "{I}.argmin()", "{I}.sum()", "{B}.sum()", "np.int64({i})"],
         *["np.count_nonzero({B})", "self.narrow[{k}]", "divmod({i}, {n})[1]", "self.counts[{k}]"],
         *["max(range(4), key=lambda j: self.w[j])", "(({i} > 0) + ({i} < 3))", "(~(t > 2))"],
+        *["np.searchsorted(np.cumsum(np.abs({F})), {f})", "{I}[{k}].item()", "np.shape({M})[1]"],
     ],
     "b": [
         *(f"({{f}} {op} {{f}})" for op in ("<", "<=", ">", "==", "!=")),

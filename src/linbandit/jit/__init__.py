@@ -8,8 +8,8 @@ object whose methods are steps and whose attributes are their state.
 from linbandit.jit.batch import JIT_IS_DISABLED, Batch, CompiledBatch
 from linbandit.jit.cache import cache_folder
 from linbandit.jit.component import Component, shared
-from linbandit.jit.errors import CompileError, NeedsPython
-from linbandit.jit.kernels import Kernel, SlowPath, compile_kernel
+from linbandit.jit.errors import CompileError, NeedsPython, warn_once
+from linbandit.jit.kernels import Kernel, compile_kernel
 from linbandit.jit.layout import Layout
 from linbandit.jit.primitives import (
     Lane,
@@ -38,7 +38,6 @@ __all__ = [
     "Layout",
     "NeedsPython",
     "Role",
-    "SlowPath",
     "any_lane",
     "cache_folder",
     "compile_kernel",
@@ -52,5 +51,6 @@ __all__ = [
     "sqrt",
     "step",
     "to_bits",
+    "warn_once",
     "where",
 ]

@@ -1,20 +1,17 @@
 """One kernel's translation: each step once for each kind of arguments, all in one LLVM module."""
 
 import contextlib
-import functools
-import inspect
 from collections.abc import Sequence
-from dataclasses import dataclass
-from types import CodeType
+from dataclasses import dataclass, replace
 from typing import Any
 
 from llvmlite import ir
 
 from linbandit.jit import calls, objects
+from linbandit.jit.arguments import bound, source_of
 from linbandit.jit.emitter import Emitter, define_counters
-from linbandit.jit.errors import CompileError, NeedsPython, NeverReturns, Place
+from linbandit.jit.errors import CompileError, NeedsPython, NeverReturns, Place, is_users
 from linbandit.jit.flow import Flow, Retry, Unroll
-from linbandit.jit.frontend import stand_in
 from linbandit.jit.graph import Graph, graph_of
 from linbandit.jit.layout import Layout
 from linbandit.jit.merging import join, loosened
@@ -26,11 +23,11 @@ from linbandit.jit.values import (
     I64,
     INTEGER,
     ZERO,
+    Maybe,
     Number,
     Part,
     Pointer,
     Static,
-    Tagged,
     Tuple,
     Value,
     constant,
@@ -39,16 +36,11 @@ from linbandit.jit.values import (
     registers,
     vector,
 )
-from linbandit.support.fingerprint import PACKAGE
 
 DEEPEST = 30  # calls within calls
 _DRAW = "Stream.counter"  # every draw writes it
 _UNSEEN = constant(0.0)  # the items of a list to which nothing has been added yet
 _STATUS = [I1, I32, I32]  # whether a step failed, with which fault, and at which place of a user's
-
-
-def is_users(function: Any) -> bool:
-    return (function.__module__ or "").partition(".")[0] != PACKAGE
 
 
 @dataclass(frozen=True)
@@ -177,9 +169,10 @@ class Build:
         self, e: Emitter, callee: Any, arguments: Sequence[Value], options: dict[str, Value]
     ) -> Any:
         """Call a Python function: a `Static` one, or one that a step has defined."""
+        name = source_of(callee)[0].co_qualname
         if isinstance(callee, Static):
             callee = Static(getattr(callee.value, "compiled_as", callee.value))
-        inputs = Tuple((callee, *_bound(e, callee, arguments, options)))
+        inputs = Tuple((callee, *bound(e, callee, name, arguments, options)))
         step = self._step(inputs, e.mask is not None)
         self._relies_on |= step.relies_on
         self._callees |= {step.function.name, *step.callees}
@@ -197,10 +190,12 @@ class Build:
         if step.result is None:
             raise NeverReturns
         e.temporaries.append(result := filled(step.result, iter(parts)))
+        if isinstance(result, Maybe) and e.trusted and is_users(source_of(callee)[1]):
+            return replace(result, returned_by=self._last_users)
         return result
 
     def _step(self, inputs: Tuple, is_masked: bool) -> _Step:
-        code, host, _ = _source(inputs.items[0])
+        code, host, _ = source_of(inputs.items[0])
         complaint = getattr(host, "complaint", self._complaint)
         key = inputs, is_masked, complaint
         if key not in self._steps:
@@ -223,7 +218,7 @@ class Build:
         return step
 
     def _translate(self, inputs: Tuple, is_masked: bool, graph: Graph) -> _Step:
-        code, host, _ = _source(inputs.items[0])
+        code, host, _ = source_of(inputs.items[0])
         parameters = register_types(inputs) + [vector(I1, self.width)] * is_masked
         widened: dict[object, Any] = {}
         while True:
@@ -233,7 +228,7 @@ class Build:
             e = Emitter(self, function, trusted=not is_users(host))
             e.mask = e.entry_mask = function.args[-1] if is_masked else None
             callee, *arguments = filled(inputs, iter(function.args)).items
-            statements = Statements(e, code, host, _source(callee)[2], arguments)
+            statements = Statements(e, code, host, source_of(callee)[2], arguments)
             try:
                 result = Flow(e, graph, statements.execute, widened).run()
             except Retry:
@@ -248,49 +243,6 @@ class Build:
                 raise
             _finish(e, function, result)
             return _Step(function, result, frozenset(self._relies_on), frozenset(self._callees))
-
-
-def _source(callee: Any) -> tuple[CodeType, Any, Any]:
-    """Its code, the function whose globals it sees, and its cells."""
-    if isinstance(callee, Tagged):
-        code, host = callee.detail
-        return code, host, callee.items
-    return callee.value.__code__, callee.value, callee.value.__closure__ or ()
-
-
-@functools.cache
-def _signature(code: CodeType) -> inspect.Signature:
-    return inspect.signature(stand_in(code))
-
-
-def _bound(
-    e: Emitter, callee: Any, arguments: Sequence[Value], options: dict[str, Value]
-) -> list[Value]:
-    code, host, _ = _source(callee)
-    signature, defaults = _signature(code), {}
-    if isinstance(callee, Static):
-        last = code.co_varnames[: code.co_argcount][::-1]
-        defaults = dict(zip(last, (host.__defaults__ or ())[::-1], strict=False)) | (
-            host.__kwdefaults__ or {}
-        )
-    try:
-        values = signature.bind_partial(*arguments, **options).arguments
-        return [
-            Tuple(values.get(name, ()))
-            if parameter.kind is parameter.VAR_POSITIONAL
-            else values.get(name) or objects.lift(e, defaults[name])
-            for name, parameter in signature.parameters.items()
-            if parameter.kind is not parameter.VAR_KEYWORD
-        ]
-    except (TypeError, KeyError):
-        count = len(arguments) + len(options)
-        if e.trusted and is_users(host):
-            error = CompileError(f"it must take {count} arguments")
-            error.place = Place(code.co_filename, code.co_firstlineno, code.co_qualname)
-            raise error from None
-        raise CompileError(
-            f"the arguments do not fit {code.co_qualname}({', '.join(signature.parameters)})"
-        ) from None
 
 
 def _finish(e: Emitter, function: Any, result: Value | None) -> None:

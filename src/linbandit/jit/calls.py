@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from linbandit.jit import arrays, foreign, numpy_calls, objects, primitives, sequences
+from linbandit.jit import arrays, foreign, memory, numpy_calls, objects, primitives, sequences
 from linbandit.jit import numpy_steps as steps
 from linbandit.jit.arithmetic import apply
 from linbandit.jit.elementwise import MATH, rounded
@@ -78,11 +78,11 @@ def _on_floats(name: str) -> Rule:
 
 
 def _reinterpreted(source: np.dtype, target: np.dtype) -> Rule:
-    def rule(e: Emitter, x: Value) -> Number:
-        kind = Number(target, None, number(x).width, Origin.NUMPY)
-        return replace(kind, ir=e.builder.bitcast(cast(e, number(x), source), kind.type))
+    def rule(e: Emitter, x: Number) -> Number:
+        kind = Number(target, None, x.width, Origin.NUMPY)
+        return replace(kind, ir=e.builder.bitcast(cast(e, x, source), kind.type))
 
-    return rule
+    return lambda e, x: arrays.broadcast(e, rule, x)
 
 
 def _where(e: Emitter, condition: Value, if_true: Value, if_false: Value) -> Value:
@@ -111,6 +111,20 @@ def _float(e: Emitter, x: Value) -> Number:
     if isinstance(x, Static) and isinstance(x.value, str | int):
         return constant(float(x.value))
     return to_float(e, number(x, "float()"))
+
+
+def _item(e: Emitter, value: Any) -> Number:
+    if isinstance(value, Array):
+        text = "only an array of size 1 can be converted to a number"
+        arrays.require_equal(e, arrays.count(e, value.shape), constant(1), text)
+        value = memory.load(e, value, [ZERO] * value.ndim)
+    return (
+        to_float(e, value)
+        if value.is_float
+        else truth(e, value)
+        if value.dtype == bool
+        else to_int(e, value)
+    )
 
 
 def _isinstance(e: Emitter, value: Value, kinds: Value) -> Number:
@@ -192,31 +206,11 @@ _LIST_METHODS: dict[str, Rule] = {
     "index": lambda e, items, value: _step(e, steps.index_of, items, value),
     "copy": sequences.to_list,
 }
-_ARRAY_METHODS = numpy_calls.METHODS | {"tolist": sequences.to_list}
-_AS_FUNCTIONS = [
-    "all",
-    "any",
-    "argmax",
-    "argmin",
-    "clip",
-    "copy",
-    "cumsum",
-    "diagonal",
-    "dot",
-    "max",
-    "mean",
-    "min",
-    "nonzero",
-    "prod",
-    "ravel",
-    "reshape",
-    "round",
-    "std",
-    "sum",
-    "trace",
-    "transpose",
-    "var",
-]
+_ARRAY_METHODS = numpy_calls.METHODS | {"tolist": sequences.to_list, "item": _item}
+_AS_FUNCTIONS = """
+    all any argmax argmin clip copy cumsum diagonal dot max mean min nonzero prod ravel reshape
+    round searchsorted std sum trace transpose var
+"""
 
 
 def attribute(e: Emitter, value: Value, name: str) -> Value:
@@ -227,6 +221,8 @@ def attribute(e: Emitter, value: Value, name: str) -> Value:
             return objects.get_inherited(e, value, name)
         case Static():
             return objects.get_static(e, value, name)
+        case Number() if name == "item" and value.origin is not Origin.PYTHON:
+            return Tagged((value,), "rule", _item)
         case Array(key=None):
             return _array_attribute(e, value, name)
         case List() | Array() if name in _LIST_METHODS and (
@@ -250,7 +246,7 @@ def _array_attribute(e: Emitter, array: Array, name: str) -> Value:
             return arrays.transposed(array)
     if name in _ARRAY_METHODS:
         return Tagged((array,), "rule", _ARRAY_METHODS[name])
-    if name in _AS_FUNCTIONS:
+    if name in _AS_FUNCTIONS.split():
         return objects.bound(getattr(np, name), array)
     refusal = NeedsPython if hasattr(np.ndarray, name) else CompileError
     raise refusal(f"'{name}' of an array is not compiled")
@@ -304,6 +300,9 @@ def _call_object(
     )
     if isinstance(function, FunctionType) and module.partition(".")[0] not in _LIBRARIES:
         return e.build.call(e, Static(function), arguments, options)
+    method = objects.class_member(type(function), "__call__")
+    if isinstance(method, FunctionType) and module.partition(".")[0] not in _LIBRARIES:
+        return e.build.call(e, Static(method), [Static(function), *arguments], options)
     raise _refusal(function, module)
 
 
@@ -338,6 +337,8 @@ def _refusal(function: Any, module: str) -> CompileError:
         return CompileError(
             f"{name}() does not draw from the replication's own stream: use self.random"
         )
+    if isinstance(function, np.ufunc) and not hasattr(np, name):
+        module = "SciPy or another library"
     package = module.partition(".")[0]
     if (
         package in ("numpy", "numba", "math", "cmath", "operator", "_operator", "heapq", "_heapq")

@@ -1,9 +1,28 @@
 """What the compiler says about code that it does not translate."""
 
+import functools
+import inspect
 import linecache
-from typing import NamedTuple
+import warnings
+from typing import Any, NamedTuple
 
-WAY_OUT = "With compiled=False, any Python runs."
+from linbandit.support.libraries import PACKAGE, package_of
+
+WAY_OUT = "If it is right as plain Python, pass compiled=False."
+
+
+def is_users(function: Any) -> bool:
+    return package_of(function.__module__ or "") != PACKAGE
+
+
+@functools.cache
+def warn_once(text: str) -> None:
+    """Of a slow path. The warning points at the user's call, and not into the package."""
+    frame: Any = inspect.currentframe()
+    level = 1
+    while frame.f_back and package_of(frame.f_globals.get("__name__", "")) == PACKAGE:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(text, RuntimeWarning, stacklevel=level)
 
 
 class Place(NamedTuple):

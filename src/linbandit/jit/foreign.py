@@ -130,6 +130,8 @@ def _from_numba(e: Emitter, kind: Any, value: Any) -> Value:
             return _from_numba(e, kind.dtype, arrayobj.load_item(context, builder, kind, pointer))
 
         return memory.tabulate(e, [*map(size, cgutils.unpack_tuple(builder, array.shape))], at)
+    if kind == types.int32:
+        kind, value = types.int64, builder.sext(value, I64)
     if kind not in map(numpy_support.from_dtype, _DTYPES):
         raise NeedsPython(f"a result of Numba's type {kind} is not compiled")
     dtype = numpy_support.as_dtype(kind)

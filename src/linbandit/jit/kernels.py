@@ -1,24 +1,20 @@
 """The compiled `run(first, last)` of a root component, applied to many groups of lanes."""
 
+import copy
 import ctypes
 import hashlib
-import warnings
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from numba.core.compiler_lock import global_compiler_lock
 
 from linbandit.jit import cache, machine
-from linbandit.jit.errors import NotOnLanes
+from linbandit.jit.errors import CompileError, NotOnLanes, is_users, warn_once
 from linbandit.jit.layout import Layout
-from linbandit.support.fingerprint import PACKAGE, Fingerprint
+from linbandit.support.fingerprint import Fingerprint
 
 _RUN = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * 4)
 _RELEASE = ctypes.CFUNCTYPE(None, ctypes.c_int64)
-
-
-class SlowPath(RuntimeWarning):
-    """A step runs more slowly than it could."""
 
 
 class Stored(NamedTuple):
@@ -50,16 +46,14 @@ class Kernel:
         return self.numbered[status & 0xFFFFFFFF].at(self.numbered[status >> 32])
 
 
-_kernels: dict[object, Kernel] = {}
+_kernels: dict[object, Kernel | CompileError] = {}
 
 
 def compile_kernel(layout: Layout, width: int) -> Kernel:
     """Steps that cannot run on `width` lanes are compiled for one, with a warning."""
     code = Fingerprint(*layout.shape.description)
     # Messages name lines of the user's, which a fingerprint leaves out.
-    codes = (
-        f.__code__ for f in code.functions if (f.__module__ or "").partition(".")[0] != PACKAGE
-    )
+    codes = (function.__code__ for function in code.functions if is_users(function))
     key = (
         code.digest,
         width,
@@ -67,11 +61,17 @@ def compile_kernel(layout: Layout, width: int) -> Kernel:
     )
     if key not in _kernels:
         digest = hashlib.sha256(repr((key, machine.target())).encode()).hexdigest()
-        with global_compiler_lock:
-            _kernels[key] = _ready(layout, width, digest, is_named=not code.unnamed)
-        if obstacle := _kernels[key].obstacle:
-            warnings.warn(obstacle, SlowPath, stacklevel=2)
-    return _kernels[key]
+        try:
+            with global_compiler_lock:
+                _kernels[key] = _ready(layout, width, digest, is_named=not code.unnamed)
+        except CompileError as error:
+            _kernels[key] = error
+    if isinstance(kernel := _kernels[key], CompileError):
+        # A copy, since the compiler's own frames would only hide the user's line.
+        raise copy.copy(kernel)
+    if kernel.obstacle:
+        warn_once(kernel.obstacle)
+    return kernel
 
 
 def _ready(layout: Layout, width: int, digest: str, is_named: bool) -> Kernel:

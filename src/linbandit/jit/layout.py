@@ -7,6 +7,7 @@ component that holds the attribute, so like components share a `Shape`, and with
 """
 
 import functools
+import random
 from collections.abc import Collection
 from enum import Enum
 from types import FunctionType
@@ -15,10 +16,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from linbandit.jit.component import Component, shared
+from linbandit.jit.errors import is_users
 from linbandit.jit.shapes import Field, Role, Shape, names_of, shape_of
 
 LONGEST_FIXED = 256  # a longer shared array's length is no part of a kernel, so tables share one
 LONGEST_CONSTANT = 64  # items of a tuple
+GENERATOR = "a random generator"
 _NUMBERS = (int, float, np.number, np.bool_)
 _CONSTANTS = (type(None), FunctionType, str, Enum, np.ufunc)
 _DTYPES = frozenset(map(np.dtype, "?dfbhilqBHILQ"))
@@ -69,7 +72,7 @@ class Layout:
             is_list = type(value) is list and name in used and _are_numbers(value)
             is_numeric = is_list or type(value) is np.ndarray or isinstance(value, _NUMBERS)
             if not is_numeric or (array := np.asarray(value)).dtype not in _DTYPES:
-                fields.append(self._other(origin, name, value))
+                fields.append(self._other(origin, name, value, name in used and is_users(owner)))
                 continue
             strides = None
             if array.ndim:
@@ -94,14 +97,14 @@ class Layout:
         shape = self.shapes[identity] = shape_of(owner, tuple(fields), self.size - origin)
         return shape
 
-    def _other(self, origin: int, name: str, value: Any) -> Field:
+    def _other(self, origin: int, name: str, value: Any, is_used: bool) -> Field:
         if self._is_part(value):
             return Field(name, Role.PART, *self._part(value, origin))
-        if _is_constant(value):
+        if _is_constant(value) or (is_used and type(value) is functools.partial):
             return Field(name, Role.CONSTANT, value, spelling=repr(value) * (type(value) is tuple))
         if isinstance(value, list | tuple) and value and all(map(self._is_part, value)):
             return Field(name, Role.PARTS, tuple(self._part(part, origin) for part in value))
-        return Field(name, Role.OPAQUE, f"{type(value).__module__}.{type(value).__name__}")
+        return Field(name, Role.OPAQUE, _sort_of(value))
 
     def _part(self, part: Component, origin: int) -> tuple[Shape, int]:
         shape = self.shapes.get(id(part)) or self._place(part)
@@ -140,6 +143,16 @@ def _numeric(
     if is_assigned and shape:  # room for the items of an `Array`
         field, words = field._replace(rebinding=offset + words), words + 3 + 2 * len(shape)
     return field._replace(is_entangled=is_entangled), words
+
+
+def _sort_of(value: object) -> str:
+    if isinstance(value, np.random.Generator | np.random.RandomState | random.Random):
+        return GENERATOR
+    if isinstance(value, list):
+        return f"a list of {type(value[0]).__name__}s" if value else "a list that starts empty"
+    return (
+        f"an array of {value.dtype}" if type(value) is np.ndarray else f"a {type(value).__name__}"
+    )
 
 
 def _in_words(array: np.ndarray) -> np.ndarray:

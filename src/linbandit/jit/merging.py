@@ -196,6 +196,10 @@ def unwrapped(e: Emitter, value: Any, absent: Value, kind: type[Exception], text
     """The value, after a check that it is there."""
     if not isinstance(value, Maybe) or value.absent != absent:
         return value
+    if value.returned_by:
+        text = value.returned_by.describe(
+            f"{value.returned_by.function} returned None on some path"
+        )
     e.fail_if(e.builder.not_(value.items[0].ir), kind, text)
     return value.items[1]
 

@@ -41,7 +41,7 @@ from linbandit.jit.values import (
     describe,
 )
 
-FALSE = constant(False)
+FALSE, LEFT = constant(False), Static("left")
 
 
 class OtherForm(Exception):
@@ -280,6 +280,14 @@ def _nonzero(e: Emitter, a: Value) -> Value:
     return Tuple((_step(steps.nonzero_places, 1)(e, a),))
 
 
+def _searchsorted(e: Emitter, a: Value, v: Value, side: Value = LEFT) -> Value:
+    a = array_of(e, a)
+    if a.ndim != 1 or not isinstance(v, Number) or side not in (LEFT, Static("right")):
+        raise OtherForm
+    is_below = Static(np.less if side == LEFT else np.less_equal)
+    return e.build.call(e, Static(steps.insertion_place), [a, v, is_below], {})
+
+
 def _clip(e: Emitter, a: Value, a_min: Value, a_max: Value) -> Value:
     a = a if a_min == NONE else ufunc(np.maximum, e, a, a_min)
     return a if a_max == NONE else ufunc(np.minimum, e, a, a_max)
@@ -306,6 +314,9 @@ _WHOLE: dict[Any, Callable[..., Value]] = {
     np.diagonal: _diagonal,
     np.diag: _diag,
     np.trace: lambda e, a: RULES[np.sum](e, _diagonal(e, a)),
+    np.shape: lambda e, a: Tuple(getattr(as_array(e, a), "shape", ())),
+    np.size: lambda e, a: arrays.count(e, getattr(as_array(e, a), "shape", ())),
+    np.searchsorted: _searchsorted,
     np.ndim: lambda e, a: constant(getattr(as_array(e, a), "ndim", 0)),
     np.sum: _reduction(steps.total),
     np.prod: _reduction(steps.product),

@@ -124,6 +124,19 @@ def index_of(values: Any, wanted: Any) -> Any:
     raise ValueError("the value is not in the list")
 
 
+def insertion_place(values: Any, new: Any, is_below: Any) -> Any:
+    """By bisection. A NaN is larger than any number."""
+    low, high = 0, len(values)
+    while low < high:
+        middle = low + ((high - low) >> 1)
+        value = values[middle]
+        if is_below(value, new) | ((new != new) & ((value == value) | is_below(0, 0))):
+            low = middle + 1
+        else:
+            high = middle
+    return np.int64(low)
+
+
 def nonzero_places(values: Any) -> Any:
     flat = values.ravel()
     places, found = np.zeros(count_nonzero(flat), dtype=int), 0

@@ -1,5 +1,6 @@
 """Attributes of components, and objects that are known while compiling."""
 
+import difflib
 import inspect
 from dataclasses import replace
 from types import FunctionType, MethodType, ModuleType
@@ -10,7 +11,7 @@ import numpy as np
 from linbandit.jit import memory
 from linbandit.jit.emitter import Emitter, size
 from linbandit.jit.errors import CompileError, NeedsPython, NotOnLanes
-from linbandit.jit.layout import LONGEST_CONSTANT
+from linbandit.jit.layout import GENERATOR, LONGEST_CONSTANT
 from linbandit.jit.merging import convert, loosened
 from linbandit.jit.numbers import supported
 from linbandit.jit.shapes import Field, Role, Shape, names_of
@@ -88,7 +89,10 @@ def _through_class(e: Emitter, instance: Value, owner: type, name: str, member: 
     if isinstance(member, classmethod):
         return bound(member.__func__, Static(owner))
     if member is _MISSING and class_member(owner, "__getattr__") is _MISSING:
-        raise CompileError(f"{owner.__name__} has no attribute '{name}': set it in start()")
+        known = [*dir(owner), *(instance.shape.fields if isinstance(instance, Part) else ())]
+        near = difflib.get_close_matches(name, [each for each in known if each[0] != "_"], 1)
+        hint = f": did you mean '{near[0]}'?" if near else ""
+        raise CompileError(f"{owner.__name__} has no attribute '{name}'{hint}")
     if member is _MISSING or hasattr(member, "__get__"):
         raise NeedsPython(f"the way in which {owner.__name__} finds '{name}' is not compiled")
     return lift(e, member)
@@ -144,11 +148,11 @@ def get_attribute(e: Emitter, part: Part, name: str) -> Value:
 
 
 def _opaque(field: Field) -> CompileError:
-    module, _, kind = field.content.rpartition(".")
-    text = f"'{field.name}' holds a {kind}, and compiled steps use numbers, arrays and components"
-    if module.startswith(("numpy.random", "random")):
-        return CompileError(f"{text}: draw from self.random")
-    return NeedsPython(text)
+    if field.content == GENERATOR:
+        return CompileError(f"'{field.name}' is a generator of its own: draw from self.random")
+    return NeedsPython(
+        f"'{field.name}' is {field.content}, and not a number, an array or a kit.Component"
+    )
 
 
 def _slot(e: Emitter, part: Part, offset: int) -> Any:

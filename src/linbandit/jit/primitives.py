@@ -10,7 +10,16 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def compiled_as(loops: Callable[..., Any]) -> Callable[[Function], Function]:
-    """Compile `loops` in place of the decorated function, which only plain Python then runs."""
+    """Compile `loops` in place of the decorated function, which only plain Python then runs.
+
+    loops: a function of the same arguments and results.
+
+    >>> def add_in_a_loop(values):
+    ...     return sum(value for value in values)
+    >>> @lb.kit.compiled_as(add_in_a_loop)
+    ... def add(values):
+    ...     return values.sum()
+    """
 
     def decorate(plain: Function) -> Function:
         plain.compiled_as = loops  # type: ignore[attr-defined]
@@ -40,27 +49,53 @@ def read_only(array: Lane) -> Lane:
 
 
 def where(condition: Lane, if_true: Lane, if_false: Lane) -> Lane:
-    """`if_true if condition else if_false`, in the form that runs on lanes."""
+    """`if_true if condition else if_false`, with both computed and no branch.
+
+    Each is a number, or all are arrays that broadcast together.
+
+    >>> lb.where(2 > 1, 0.5, 0.0)
+    0.5
+    """
     if type(condition) is np.ndarray:
         return np.where(condition, if_true, if_false)
     return if_true if condition else if_false
 
 
 def any_lane(condition: Lane) -> bool:
-    """Whether it holds in any lane. What it guards must change nothing in the other lanes."""
+    """Whether `condition` holds in any lane, which makes a branch without a mask.
+
+    What it guards then runs in all lanes, and must change nothing in the others.
+
+    >>> lb.kit.any_lane(2 > 1)
+    True
+    """
     return bool(condition)
 
 
 def fma(x: Lane, y: Lane, z: Lane) -> Lane:
-    """x·y + z, rounded once when compiled and twice in plain Python, on every CPU."""
+    """x·y + z, rounded once when compiled and twice in plain Python, on every CPU.
+
+    >>> print(lb.kit.fma(2.0, 3.0, 1.0))
+    7.0
+    """
     return np.float64(x) * y + z
 
 
 def sqrt(x: Lane) -> Lane:
+    """The root of a number, or of each entry of an array. It is NaN below 0.
+
+    >>> print(lb.sqrt(9))
+    3.0
+    """
     return np.sqrt(np.float64(x))
 
 
 def floor(x: Lane) -> Lane:
+    """The largest whole number up to x, as a float.
+
+    >>> print(lb.kit.floor(-1.5))
+    -2.0
+    """
     return np.floor(np.float64(x))
 
 

@@ -65,6 +65,12 @@ def item(e: Emitter, sequence: Any, index: Number) -> Value:
             return (memory.load if array.ndim == 1 else memory.element)(e, array, [index])
         case Tuple() if index.constant is not None and sequence.items:
             return sequence.items[index.constant]
+        case Tuple() if any(
+            isinstance(each, Part) and each != sequence.items[0] for each in sequence.items
+        ):
+            raise NeedsPython(
+                "a list of unlike components compiles only with a constant index: loop over it"
+            )
         case Tuple() if sequence.items:
             chosen = sequence.items[0]
             for position, other in enumerate(sequence.items[1:], 1):

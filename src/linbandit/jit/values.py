@@ -108,6 +108,7 @@ class Maybe(Record):
     """(whether it is present, the value). Where it is not, Python has `absent`."""
 
     absent: Static
+    returned_by: Any = None  # the place of the user's step that is to blame if it is absent
 
 
 @dataclass(frozen=True)
