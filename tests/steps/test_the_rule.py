@@ -89,7 +89,8 @@ def draws_under_a_branch(self, t, u):
     tries = 0
     while self.random.normal() < u and tries < 9:
         tries += 1
-    return tries + (self.random.normal() if u < 0.5 else 0)
+    self.random.normals_into(self.v)
+    return tries + self.v[2] + (self.random.normal() if u < 0.5 else 0)
 
 
 @on_lanes

@@ -45,10 +45,9 @@ class RandomActions(Environment):
         return 1.0
 
     def _offer(self, t: int) -> Lane:
-        for a in range(len(self.actions)):
-            for j in range(len(self.actions[a])):
-                self.actions[a, j] = self.random.normal()
-            normalise(self.actions[a])
+        self.random.normals_into(self.actions.reshape(-1))
+        for action in self.actions:
+            normalise(action)
         return self.actions
 
     @compiled_as(_offer)

@@ -82,7 +82,7 @@ def _reinterpreted(source: np.dtype, target: np.dtype) -> Rule:
         kind = Number(target, None, x.width, Origin.NUMPY)
         return replace(kind, ir=e.builder.bitcast(cast(e, x, source), kind.type))
 
-    return lambda e, x: arrays.broadcast(e, rule, x)
+    return _of_numbers(rule)
 
 
 def _where(e: Emitter, condition: Value, if_true: Value, if_false: Value) -> Value:
@@ -190,6 +190,7 @@ _RULES |= {
     isinstance: _isinstance,
     getattr: lambda e, value, name: attribute(e, value, _name(name)),
     setattr: lambda e, owner, name, value: objects.set_attribute(e, owner, _name(name), value),
+    primitives.each: lambda e, f, x: arrays.broadcast(e, lambda e, v: call(e, f, [v], {}), x),
     primitives.any_lane: _any_lane,
     primitives.fma: _on_floats("fma"),
     primitives.sqrt: _on_floats("sqrt"),

@@ -42,6 +42,11 @@ def step(function: Function) -> Function:
     return function
 
 
+def each(function: Callable[..., Any], x: Lane) -> Lane:
+    """A function of one number, applied to each entry if `x` is an array."""
+    return np.vectorize(function, otypes=[float])(x)[()]
+
+
 def read_only(array: Lane) -> Lane:
     view = array.view()
     view.flags.writeable = False

@@ -11,7 +11,7 @@ from functools import reduce
 
 import numpy as np
 
-from linbandit.jit import Lane, compiled_as, floor, fma, from_bits, to_bits, where
+from linbandit.jit import Lane, compiled_as, each, floor, fma, from_bits, to_bits, where
 
 _LOG_SERIES = tuple(2 / (2 * k + 1) for k in range(10, 0, -1))
 _EXP_SERIES = tuple(1 / math.factorial(k) for k in range(14, 0, -1))
@@ -65,9 +65,9 @@ def _log(x: Lane) -> Lane:
     return where(x > 0.0, where(x < math.inf, value, x), where(x == 0.0, -math.inf, math.nan))
 
 
-@compiled_as(_log)
+@compiled_as(lambda x: each(_log, x))
 def log(x: Lane) -> Lane:
-    """The natural logarithm of the number `x`: −∞ at 0, and NaN below it.
+    """The natural logarithm of a number, or of each entry of an array: −∞ at 0, and NaN below it.
 
     >>> print(lb.log(8) / lb.log(2))
     3.0
@@ -100,9 +100,9 @@ def _exp(x: Lane) -> Lane:
     return value * _power_of_two(half) * _power_of_two(n - half)
 
 
-@compiled_as(_exp)
+@compiled_as(lambda x: each(_exp, x))
 def exp(x: Lane) -> Lane:
-    """e to the power of the number `x`. Its floor and ceiling are the same compiled or not.
+    """e to the power of a number or an array. A number's floor is the same compiled or not.
 
     >>> print(lb.exp(0), int(lb.exp(10)))
     1.0 22026

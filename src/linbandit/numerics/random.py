@@ -204,7 +204,13 @@ class Stream(Component):
         out[:] = self._block.uniforms[position : position + len(out)]
 
     def _normals_into(self, out: Lane) -> None:
-        for j in range(len(out)):
+        if len(out) and not any_lane(self.spare != self.spare):
+            out[0], out = self.normal(), out[1:]
+        # A loop with no branch lets the CPU overlap its turns, but needs all lanes out of spares.
+        paired = 0 if any_lane(self.spare == self.spare) else len(out) // 2 * 2
+        for j in range(0, paired, 2):
+            out[j], out[j + 1] = box_muller(self.uniform(), self.uniform())
+        for j in range(paired, len(out)):
             out[j] = self.normal()
 
     @compiled_as(_normals_into)
