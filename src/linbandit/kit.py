@@ -1,6 +1,9 @@
 """What only the authors of policies, environments and probes need. See docs/extending.md.
 
 The built-in ones import nothing but these names and those of `linbandit`.
+
+>>> lb.kit.Problem(dimension=2, arms=10, kind=lb.kit.Kind.FIXED).arms
+10
 """
 
 from linbandit.core.covariates import ArmsWithCovariates

@@ -139,13 +139,16 @@ def problem_of(environment: Environment) -> Problem:
     if not isinstance(actions, np.ndarray) or actions.ndim != 2:
         raise TypeError(
             f"{cls.__name__}.start() must set self.actions to an array with an action a row"
+            + _instead(actions)
         )
     arms = validation.whole("the number of actions", len(actions), least=1, most=MOST_ARMS)
     dimension = validation.whole("the dimension", actions.shape[1], least=1, most=MOST_DIMENSIONS)
     if cls.mean is Environment.mean:
         theta = getattr(environment, "theta", None)
         if not isinstance(theta, np.ndarray) or theta.shape != (dimension,):
-            raise ValueError(f"theta must be an array of {dimension} numbers, like each action")
+            raise ValueError(
+                f"theta must be an array of {dimension} numbers, like each action{_instead(theta)}"
+            )
     validation.instance(f"{cls.__name__}.kind", environment.kind, Kind)
     if environment.kind is Kind.BALL and (
         cls.best_mean is Environment.best_mean or overrides(cls, "mean", since="best_mean")
@@ -162,3 +165,11 @@ def problem_of(environment: Environment) -> Problem:
         action_bound=environment.action_bound(),
         altered=may_change or (environment.kind is Kind.ARMS and not is_identity(actions)),
     )
+
+
+def _instead(value: object) -> str:
+    if isinstance(value, np.ndarray):
+        return f", not one of shape {value.shape}"
+    if value is None:
+        return ", but start() left it unset"
+    return f", not a {type(value).__name__}: write np.array(..., dtype=float)"

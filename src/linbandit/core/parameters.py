@@ -5,9 +5,11 @@ import dataclasses
 import functools
 import inspect
 import re
+import warnings
 from collections.abc import Callable
 from typing import Any, dataclass_transform
 
+from linbandit.core.spelling import misspelt_steps
 from linbandit.jit import Component
 
 _NUMERIC = re.compile(r"(float|int|bool|None)( \| (float|int|bool|None))*")
@@ -21,7 +23,7 @@ class Configured(Component):
         super().__init_subclass__(**options)
         _adopt_defaults(cls)
         dataclasses.dataclass(kw_only=True, eq=False)(cls)
-        cls.__init__ = _refusing_text(cls.__init__)  # type: ignore[method-assign]
+        cls.__init__ = _checking(cls.__init__)  # type: ignore[method-assign]
 
     def __post_init__(self) -> None:
         """Check the parameters."""
@@ -57,7 +59,7 @@ def _adopt_defaults(cls: type) -> None:
     cls.__annotations__ = annotations
 
 
-def _refusing_text(initialise: Callable[..., None]) -> Callable[..., None]:
+def _checking(initialise: Callable[..., None]) -> Callable[..., None]:
     """Check after `__post_init__`, which a subclass may replace, and which may convert text."""
 
     @functools.wraps(initialise)
@@ -68,5 +70,8 @@ def _refusing_text(initialise: Callable[..., None]) -> Callable[..., None]:
             wanted = field.type.__name__ if isinstance(field.type, type) else str(field.type)
             if isinstance(value, str | bytes) and _NUMERIC.fullmatch(wanted):
                 raise TypeError(f"{field.name} must be of type {wanted}, not the text {value!r}")
+        base = next(each for each in type(self).__mro__ if Configured in each.__bases__)
+        for message in misspelt_steps(type(self), base):
+            warnings.warn(message, RuntimeWarning, stacklevel=2)
 
     return checked

@@ -13,6 +13,8 @@ from linbandit.jit import Batch, Lane
 class Probe(Configured):
     """Watches a run and adds columns to its table. Subclass it, and name them in `reports`.
 
+    reports: the attributes that become columns. For an array, each cell holds a copy.
+
     A probe sees the environment, θ* included. It must change neither that nor the policy.
 
     >>> class Earnings(lb.Probe):
@@ -42,4 +44,8 @@ class Probe(Configured):
         The arguments hold the state of the start. `kit.read(batch, component, path)` has today's.
         """
         names = [self.reports] if isinstance(self.reports, str) else self.reports
-        return {name: read(batch, self, name) for name in names}
+        return {name: _column(read(batch, self, name)) for name in names}
+
+
+def _column(values: np.ndarray) -> np.ndarray:
+    return values if values.ndim == 1 else np.fromiter(map(np.array, values), dtype=object)

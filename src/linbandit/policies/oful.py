@@ -30,7 +30,7 @@ class OFUL(LinearPolicy):
     ridge: λ.
     norm_bound: S, a bound on ‖θ*‖; or a function of each replication's started environment.
     action_bound: L, a bound on the actions' norms. By default it is the environment's.
-    radius: a name in `kit.RADII`, or a function f(t, d, log_det), which needs neither noise nor
+    radius: a name in `kit.RADII`, or a callable f(t, d, log_det), which needs neither noise nor
         delta. Round t is about to be played, and log_det is log(det V̄ / λᵈ). With a fourth
         argument, f(t, d, log_det, model) also gets the `kit.Model` of the data so far.
 
@@ -123,7 +123,10 @@ class OFUL(LinearPolicy):
 
 def _sees_data(radius: Callable[..., float]) -> bool:
     """Whether it needs a fourth argument. A method of a subclass needs one too, but is refused."""
-    parameters = inspect.signature(radius).parameters if inspect.isfunction(radius) else {}
+    try:
+        parameters = inspect.signature(radius).parameters
+    except ValueError:  # of a function written in C
+        return False
     needed = [
         name
         for name, each in parameters.items()
@@ -134,7 +137,12 @@ def _sees_data(radius: Callable[..., float]) -> bool:
 
 class _UsersRadius(Component):
     def __init__(self, function: Callable[..., float], d: int) -> None:
-        self.function, self.d = function, d
+        self.given, self.d = function, d
+        # A step can call a partial or a callable object only from inside a function.
+        self.function = function if inspect.isfunction(function) else lambda *a: function(*a)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.given, self.d)  # the lambda cannot be pickled
 
     def of(self, t: int, model: Model) -> Lane:
         return self.function(t, self.d, model.log_det())

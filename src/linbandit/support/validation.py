@@ -1,4 +1,13 @@
-"""Checks of parameters. Each returns the clean value, or raises an error that names it."""
+"""Checks of parameters. Each returns the clean value, or raises an error that names it.
+
+The first argument is the parameter's name, and the second its value.
+
+>>> lb.kit.validation.whole("rounds", 1e3, least=1)
+1000
+>>> lb.kit.validation.probability("delta", 5)
+Traceback (most recent call last):
+ValueError: delta must lie strictly between 0 and 1, not 5
+"""
 
 import inspect
 import math
@@ -67,11 +76,12 @@ def choice(name: str, value: Any, choices: Collection[str]) -> str:
 
 
 def function(name: str, value: Any, *arguments: str) -> None:
-    if not inspect.isfunction(value):
-        raise TypeError(f"{name} must be a plain function, not {value!r}")
+    """A function, a partial or a callable object, which takes these arguments."""
+    if not callable(value) or isinstance(value, type):
+        raise TypeError(f"{name} must be a function, not {value!r}")
     try:
         inspect.signature(value).bind(*arguments)
-    except TypeError:
+    except (TypeError, ValueError):
         raise TypeError(f"{name} must take the arguments ({', '.join(arguments)})") from None
 
 

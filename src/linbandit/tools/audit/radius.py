@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -103,7 +103,7 @@ def audit_radius(
     last = table[table.t == horizon].reset_index(drop=True)
     verdicts = np.where(last.failures > allowed, BROKEN, HOLDS)
     return AuditReport(
-        subject=f"the radius {radius.__name__}",
+        subject=f"the radius {_code_of(radius)[0]}",
         setting=setting,
         guarantees=[GUARANTEE],
         checks=last[["case", "failures"]].assign(
@@ -123,6 +123,14 @@ def audit_radius(
     )
 
 
+def _code_of(radius: Any) -> tuple[str, str | None]:
+    """The name and the file of a function, a partial or a callable object."""
+    while isinstance(radius, partial):
+        radius = radius.func
+    code = getattr(radius, "__code__", None) or getattr(type(radius).__call__, "__code__", None)
+    return getattr(radius, "__name__", type(radius).__name__), code and code.co_filename
+
+
 def _measure(
     radius: Callable[..., float],
     case: _Sampling,
@@ -136,13 +144,13 @@ def _measure(
     means = case.actions @ theta if case.is_stopping else None
     design = Design(radius=radius, means=means, **parameters)
     environment = FixedActions(actions=case.actions, theta=theta, noise=setting.noise)
-    file = radius.__code__.co_filename
-    with explained(f"{radius.__name__}(t=1, d={d}, log_det=0.0) gives no radius", file):
+    name, file = _code_of(radius)
+    with explained(f"{name}(t=1, d={d}, log_det=0.0) gives no radius", file):
         first = OFUL(radius=radius, **parameters)
         first.start(Problem(dimension=d, arms=len(case.actions), kind=environment.kind))
         if math.isnan(first.confidence_radius(1)):
             raise ValueError("it is NaN")
-    with explained(f"{radius.__name__} cannot be run on the design {case.name!r}", file):
+    with explained(f"{name} cannot be run on the design {case.name!r}", file):
         runs = play(design, environment, probe=Coverage())
     rounds = runs.assign(failures=runs.misses > 0).groupby("t")
     table = rounds.agg({"failures": "sum", "radius": "median", "log_det": "median"}).reset_index()

@@ -1,7 +1,6 @@
 """`audit`: finds out what it was given, and under which setting to test it."""
 
 import contextlib
-import inspect
 import runpy
 import sys
 from collections.abc import Callable
@@ -58,12 +57,12 @@ def audit(
         # Gaps far below the noise would need a longer horizon.
         scale = validation.number("noise", {**stated, **given}.get("noise", 0))
         setting = setting_for(given, stated, policy.DEFAULTS | {"norm_bound": max(1.0, scale)})
-    elif inspect.isfunction(subject):
+    elif callable(subject) and not isinstance(subject, type):
         kind, run = radius, partial(radius.audit_radius, subject)
         setting = setting_for(given, {}, radius.DEFAULTS)
     else:
         raise TypeError(
-            "an audit takes a plain function f(t, d, log_det), a Policy or a Policy class, "
+            "an audit takes a function f(t, d, log_det), a Policy or a Policy class, "
             f"not {repr(subject)[:80]}"
         )
     horizon = kind.HORIZON if horizon is None else horizon
