@@ -31,6 +31,7 @@ PUBLIC = {
     "LinUCB": f"* {LINEAR} alpha=1.0 per_arm=False",
     "ThompsonSampling": f"* {LINEAR} scale=1.0",
     "Greedy": f"* {LINEAR}",
+    "GreedyFirst": "* h=5.0 t0=None threshold=1e-05",
     "EpsilonGreedy": f"* {LINEAR} epsilon=0.1",
     "UCB1": "",
     "Uniform": "",

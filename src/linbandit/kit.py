@@ -14,15 +14,18 @@ from linbandit.core.state import read, value_of
 from linbandit.jit import Batch, Component, Lane, any_lane, compiled_as, floor, fma, shared
 from linbandit.models.forms import model_for
 from linbandit.models.linear import LinearPolicy
+from linbandit.models.mixtures import INTERSECTIONS
 from linbandit.models.model import Model
 from linbandit.models.radii import RADII, Radius
 from linbandit.numerics.elementary import cos_sin, positive_log
 from linbandit.numerics.least_squares import LeastSquares
 from linbandit.numerics.random import Stream
+from linbandit.numerics.spectrum import Spectrum
 from linbandit.numerics.vectors import largest, normalise
 from linbandit.support import validation
 
 __all__ = [
+    "INTERSECTIONS",
     "RADII",
     "ArmsWithCovariates",
     "Batch",
@@ -37,6 +40,7 @@ __all__ = [
     "PerInstance",
     "Problem",
     "Radius",
+    "Spectrum",
     "Stream",
     "any_lane",
     "check_instance",

@@ -7,9 +7,11 @@ from typing import Any
 
 from linbandit import dot, sqrt
 from linbandit.kit import (
+    INTERSECTIONS,
     RADII,
     Component,
     Declaration,
+    Kind,
     Lane,
     LinearPolicy,
     Model,
@@ -33,6 +35,8 @@ class OFUL(LinearPolicy):
     radius: a name in `kit.RADII`, or a callable f(t, d, log_det), which needs neither noise nor
         delta. Round t is about to be played, and log_det is log(det V̄ / λᵈ). With a fourth
         argument, f(t, d, log_det, model) also gets the `kit.Model` of the data so far.
+        On finite sets, "cmm" and "dmm" cut the "mixture" ellipsoid with those of other ridges, as
+        Flynn et al. (2023) do: all others, at O(d³) a round, or four, at five times the cost.
 
     >>> problem = lb.RandomActions(arms=10, theta=[0.6, 0.8], noise=0.1)
     >>> lb.simulate(lb.OFUL(noise=0.1, delta=0.01), problem, horizon=200).updates.iloc[-1].item()
@@ -51,7 +55,7 @@ class OFUL(LinearPolicy):
             extra = ["model"] if _sees_data(self.radius) else []
             validation.function("radius", self.radius, "t", "d", "log_det", *extra)
         else:
-            validation.choice("radius", self.radius, RADII)
+            validation.choice("radius", self.radius, [*RADII, *INTERSECTIONS])
         if isinstance(self.radius, str) or self.noise is not None:
             self.noise = validation.within("noise", self.noise, 0)
         if isinstance(self.radius, str) or self.delta is not None:
@@ -80,7 +84,11 @@ class OFUL(LinearPolicy):
         self.confidence = self._radius_for(problem)
         self.updates = 0.0
 
-    def _model_for(self, problem: Problem) -> Model:
+    def _model_for(self, problem: Problem) -> Any:
+        if self.radius in INTERSECTIONS:
+            if problem.kind is Kind.BALL:
+                raise TypeError(f"radius={self.radius!r} needs a finite set, not the unit ball")
+            return INTERSECTIONS[str(self.radius)](problem, self.ridge, self.norm_bound)
         return model_for(problem, self.ridge)
 
     def _radius_for(self, problem: Problem) -> Any:
@@ -89,7 +97,7 @@ class OFUL(LinearPolicy):
             return form(self.radius, problem.dimension)
         assert self.noise is not None and self.delta is not None
         return Radius(
-            self.radius,
+            "mixture" if self.radius in INTERSECTIONS else self.radius,
             d=problem.dimension,
             noise=self.noise,
             delta=self.delta,
