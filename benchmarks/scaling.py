@@ -55,7 +55,7 @@ def threads():
     """A speed-up is lost to threads that wait, or to cores that slow each other down."""
     rows = []
     for name, game in GAMES.items():
-        # The warm-up is of full length, since a long run compiles a kernel of its own.
+        # The warm-up is of full length, since a long run may take wider lanes.
         _, *clocks = ([_clocks(game, 1), _clocks(game, 2)] for _ in range(1 + REPEATS))
         (wall_one, wall_two), (busy_one, busy_two) = np.transpose(clocks)
         rows.append(

@@ -258,7 +258,7 @@ def doubled(self, t):
     return self.actions[t % 2 :] * 2
 
 
-@pytest.mark.parametrize("members", [{"start": restarted}, {"offer": doubled}], ids=str)
+@pytest.mark.parametrize("members", [{"start": restarted}, {"offer": doubled}], ids="".join)
 @pytest.mark.parametrize("environment", ["arms", "fixed"])
 @pytest.mark.parametrize("policy", [lb.LinUCB(), lb.RarelySwitchingOFUL(growth=1, **SETTINGS)])
 def test_a_subclass_gets_no_shortcut_that_it_spoils(policy, environment, members):

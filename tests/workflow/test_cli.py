@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from linbandit.cli.commands import main
-from linbandit.environments.tables.reading import Form
+from linbandit.environments.tables.reading import TableReader
 
 
 def test_help_imports_no_heavy_library(checkout):
@@ -60,11 +60,9 @@ def test_compare_passes_its_flags_on_and_reports_errors_in_a_line(monkeypatch, c
     assert capsys.readouterr().err == "linbandit: error: too many rows\n"
     module.compare_file.assert_called_once_with(
         Path("t.csv"),
-        label="y",
         out=Path("o"),
-        form=Form(header=False, decimal=","),
+        reader=TableReader(label="y", ignore=["a", "b", "c"], header=False, decimal=","),
         scaling="standard",
-        ignore=["a", "b", "c"],
         shuffles=100,
         seed=3,
     )

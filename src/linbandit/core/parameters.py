@@ -70,8 +70,9 @@ def _checking(initialise: Callable[..., None]) -> Callable[..., None]:
             wanted = field.type.__name__ if isinstance(field.type, type) else str(field.type)
             if isinstance(value, str | bytes) and _NUMERIC.fullmatch(wanted):
                 raise TypeError(f"{field.name} must be of type {wanted}, not the text {value!r}")
-        base = next(each for each in type(self).__mro__ if Configured in each.__bases__)
-        for message in misspelt_steps(type(self), base):
+        own: type = type(self)
+        base = next(each for each in own.__mro__ if Configured in each.__bases__)
+        for message in misspelt_steps(own, base):
             warnings.warn(message, RuntimeWarning, stacklevel=2)
 
     return checked

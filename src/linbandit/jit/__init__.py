@@ -22,7 +22,6 @@ from linbandit.jit.primitives import (
     pure,
     read_only,
     sqrt,
-    step,
     to_bits,
     where,
 )
@@ -51,7 +50,6 @@ __all__ = [
     "read_only",
     "shared",
     "sqrt",
-    "step",
     "to_bits",
     "warn_once",
     "where",

@@ -118,7 +118,8 @@ class CompiledBatch:
             group, lane = divmod(i, self._kernel.width)
             address, _, offset, *sizes = self._binding(leaf)[group, :, lane].tolist()
             address += 8 * (offset + lane * (stored.rebound_lanes != 1))
-            first = np.frombuffer((ctypes.c_int64 * 1).from_address(address), _word_type(stored))
+            word = (ctypes.c_int64 * 1).from_address(address)
+            first = np.ctypeslib.as_array(word).view(_word_type(stored))
             shape, strides = np.split(np.array(sizes), 2)
             arrays[i] = np.lib.stride_tricks.as_strided(first, shape, 8 * strides).astype(
                 stored.dtype

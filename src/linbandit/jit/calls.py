@@ -94,6 +94,13 @@ def _where(e: Emitter, condition: Value, if_true: Value, if_false: Value) -> Val
     return choose(e, test.ir, if_true, if_false)
 
 
+def _each(e: Emitter, function: Value, x: Value) -> Value:
+    def on_one(e: Emitter, number: Number) -> Any:
+        return call(e, function, [number], {})
+
+    return arrays.broadcast(e, on_one, x)
+
+
 def _any_lane(e: Emitter, condition: Value) -> Number:
     test = truth(e, condition)
     return test if test.constant is not None else truth_value(e.any_active(test.ir))
@@ -190,7 +197,7 @@ _RULES |= {
     isinstance: _isinstance,
     getattr: lambda e, value, name: attribute(e, value, _name(name)),
     setattr: lambda e, owner, name, value: objects.set_attribute(e, owner, _name(name), value),
-    primitives.each: lambda e, f, x: arrays.broadcast(e, lambda e, v: call(e, f, [v], {}), x),
+    primitives.each: _each,
     primitives.any_lane: _any_lane,
     primitives.fma: _on_floats("fma"),
     primitives.sqrt: _on_floats("sqrt"),

@@ -125,8 +125,8 @@ def _read(code: CodeType, file: str) -> dict[int, Block]:
         identity = bytecode.FunctionIdentity.from_function(stand_in(code))
         read = _Reader(identity).interpret(bytecode.ByteCode(identity))
     except (errors.NumbaError, errors.UnsupportedBytecodeError, NotImplementedError) as error:
-        line = getattr(getattr(error, "loc", None), "line", None) or _formats_at(code)
-        raise refuse(code, line, "this function's syntax") from None
+        blamed = getattr(getattr(error, "loc", None), "line", None) or _formats_at(code)
+        raise refuse(code, blamed, "this function's syntax") from None
     blocks = {label: _block(code, block) for label, block in read.blocks.items()}
     _make_loops_explicit(blocks)
     if code.co_name == "<genexpr>":

@@ -61,7 +61,8 @@ class Layout:
         self.shape = self._place(self.root)
 
     def _place(self, component: Component) -> Shape:
-        identity, owner, attributes = id(component), type(component), vars(component)
+        owner: type = type(component)
+        identity, attributes = id(component), vars(component)
         origin = self._origins[identity] = self.size
         used, assigned = names_of(owner)
         for name in sorted(assigned.difference(attributes)):  # a class's default is state too

@@ -344,7 +344,7 @@ _WHOLE: dict[Any, Callable[..., Value]] = {
     np.linalg.inv: _step(steps.inverse, 2),
     np.linalg.cholesky: _step(steps.cholesky, 2),
 }
-RULES = _WHOLE | {each: partial(ufunc, each) for each in UFUNCS}
+RULES: dict[Any, Callable[..., Value]] = _WHOLE | {each: partial(ufunc, each) for each in UFUNCS}
 METHODS: dict[str, Callable[..., Any]] = {
     "astype": lambda e, a, dtype: _converted(e, a, _dtype(dtype, FLOAT)),
     "flatten": lambda e, a: _array(e, _ravel(e, a)),

@@ -38,10 +38,6 @@ def pure(complaint: str) -> Callable[[Function], Function]:
     return decorate
 
 
-def step(function: Function) -> Function:
-    return function
-
-
 def each(function: Callable[..., Any], x: Lane) -> Lane:
     """A function of one number, applied to each entry if `x` is an array."""
     return np.vectorize(function, otypes=[float])(x)[()]

@@ -19,7 +19,7 @@ from linbandit.support.walk import ATOMS, Use, Walk
 __all__ = ["PACKAGE", "Fingerprint"]
 
 MOST_REMEMBERED = 256
-# The compiler works by registering itself with Numba, which no reference leads to.
+# No step refers to the compiler, though its machine code depends on it.
 _COMPILER = hashlib.sha256(
     b"".join(path.read_bytes() for path in sorted(Path(__file__).parents[1].glob("jit/**/*.py")))
 ).digest()
