@@ -9,6 +9,7 @@ import types
 import pytest
 from engine_tools import output_of, start_python
 
+import linbandit as lb
 from linbandit.support import fingerprint, libraries
 from linbandit.support.fingerprint import Fingerprint
 
@@ -106,6 +107,16 @@ def test_an_unchanged_root_is_not_walked_again(monkeypatch):
     digest = Fingerprint(root, 8, ("a", 1.5)).digest
     monkeypatch.setattr(fingerprint, "Walk", None)
     assert Fingerprint(root, 8, ("a", 1.5)).digest == digest
+
+
+def test_no_built_in_component_is_walked_again(monkeypatch):
+    public = [getattr(lb, name) for name in lb.__all__]
+    roots = [
+        each for each in public if isinstance(each, type) and issubclass(each, lb.kit.Component)
+    ]
+    digests = [Fingerprint(root).digest for root in roots]
+    monkeypatch.setattr(fingerprint, "Walk", None)
+    assert [Fingerprint(root).digest for root in roots] == digests
 
 
 def test_a_long_chain_of_objects():

@@ -41,7 +41,7 @@ BAD_VALUES = {
     "sets": [[], 3, "ab", [[[1, 2, 3]], [[1]]], [[[1, 2]]], *([each] for each in NOT_TABLES)],
     "order": [[], [3], [-1], [0.5], "01"],
     "awake": [-0.1, 1.1, None, *NOT_NUMBERS],
-    "covariates": ["normal", 1.0, math.sin, lambda: 1.0, lambda u, v: u],
+    "covariates": ["normal", 1.0, math.atan2, lambda: 1.0, lambda u, v: u],
 }
 EXAMPLES = {type(each).__name__: each for each in [*POLICIES.values(), *ENVIRONMENTS.values()]}
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import math
 import pickle
 import warnings
 
@@ -135,6 +136,16 @@ def test_an_agent_with_a_callable_radius_is_pickled():
 
 def test_a_partial_is_audited():
     radius = functools.partial(scaled, scale=0.01)
-    report = lb.audit(radius, horizon=1000, replications=8, compiled=False)
+    report = lb.audit(radius, horizon=1000, replications=40)
     assert not report.passed
     assert "the radius scaled" in str(report)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("function", [math.sin, np.sin])
+def test_a_librarys_function_serves_for_covariates(function):
+    def play(covariates):
+        problem = lb.LinearResponse(betas=[[0, 1], [0, -1]], noise=0.5, covariates=covariates)
+        return lb.simulate(lb.Greedy(), problem, horizon=50, replications=3)
+
+    pd.testing.assert_frame_equal(play(function), play(lambda u: function(u)))

@@ -48,7 +48,7 @@ def test_audit_exits_by_its_result(monkeypatch, passed, status):
     assert main(["audit", "mine.py:radius", "--norm-bound", "2"]) == status
     unset = dict.fromkeys(["delta", "noise", "ridge", "horizon", "replications"])
     module.audit_file.assert_called_once_with(
-        "mine.py:radius", out=Path("audit"), norm_bound=2.0, seed=0, **unset
+        "mine.py:radius", out=Path("audit"), norm_bound=2.0, seed=0, compiled=True, **unset
     )
 
 

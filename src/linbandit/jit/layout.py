@@ -7,6 +7,8 @@ component that holds the attribute, so like components share a `Shape`, and with
 """
 
 import functools
+import inspect
+import math
 import random
 from collections.abc import Collection
 from enum import Enum
@@ -169,7 +171,7 @@ def _are_numbers(values: list[Any]) -> bool:
 def _is_constant(value: object) -> bool:
     if type(value) is tuple and len(value) <= LONGEST_CONSTANT:
         return all(isinstance(item, _NUMBERS) or _is_constant(item) for item in value)
-    return isinstance(value, _CONSTANTS)
+    return isinstance(value, _CONSTANTS) or (inspect.isbuiltin(value) and value.__self__ is math)
 
 
 def _overlapping(containers: list[Any]) -> set[int]:

@@ -84,8 +84,11 @@ class OFUL(LinearPolicy):
         self.confidence = self._radius_for(problem)
         self.updates = 0.0
 
+    def _intersects(self) -> bool:
+        return isinstance(self.radius, str) and self.radius in INTERSECTIONS
+
     def _model_for(self, problem: Problem) -> Any:
-        if self.radius in INTERSECTIONS:
+        if self._intersects():
             if problem.kind is Kind.BALL:
                 raise TypeError(f"radius={self.radius!r} needs a finite set, not the unit ball")
             return INTERSECTIONS[str(self.radius)](problem, self.ridge, self.norm_bound)
@@ -97,7 +100,7 @@ class OFUL(LinearPolicy):
             return form(self.radius, problem.dimension)
         assert self.noise is not None and self.delta is not None
         return Radius(
-            "mixture" if self.radius in INTERSECTIONS else self.radius,
+            "mixture" if self._intersects() else self.radius,
             d=problem.dimension,
             noise=self.noise,
             delta=self.delta,

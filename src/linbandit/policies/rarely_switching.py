@@ -6,7 +6,6 @@ import numpy as np
 
 from linbandit import OFUL, log
 from linbandit.kit import (
-    INTERSECTIONS,
     Component,
     Declaration,
     Kind,
@@ -38,7 +37,7 @@ class RarelySwitchingOFUL(OFUL):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.radius in INTERSECTIONS:
+        if self._intersects():
             raise ValueError(f"radius={self.radius!r} is for OFUL: it gives no ellipsoid to keep")
         self.growth = validation.positive("growth", self.growth)
         self.printed = validation.flag("printed", self.printed)

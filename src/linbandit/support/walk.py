@@ -31,10 +31,6 @@ _STATELESS = (
     *(contextvars.ContextVar, threading.local, type(threading.Lock()), type(threading.RLock())),
     *(types.MemberDescriptorType, types.GetSetDescriptorType),
 )
-_IMMUTABLE = (
-    *(np.dtype, slice, re.Pattern, pathlib.PurePath),
-    *(types.WrapperDescriptorType, types.MethodWrapperType, types.MethodDescriptorType),
-)
 _HIDES_NAMES = {"eval", "exec", "globals", "__import__", "import_module"}
 
 
@@ -44,6 +40,13 @@ class Use(NamedTuple):
     name: str
     module: str
     place: str
+
+
+_IMMUTABLE = (
+    *(np.dtype, slice, re.Pattern, pathlib.PurePath),
+    *(types.WrapperDescriptorType, types.MethodWrapperType, types.MethodDescriptorType),
+    type(vars(Use)["name"]),  # a field of a named tuple
+)
 
 
 class Walk:

@@ -153,7 +153,7 @@ def _references(policy: Any, setting: Setting, case: Scenario) -> dict[str, Poli
         return {}
     # A wide radius is slow to learn and yet sound, so its policy is compared with its like.
     radius = getattr(policy, "radius", None) if "radius" in parameter_names(policy) else None
-    is_radius = inspect.isfunction(radius) or (isinstance(radius, str) and radius in RADII)
+    is_radius = callable(radius) or (isinstance(radius, str) and radius in RADII)
     parameters: dict[str, Any] = setting.parameters()
     if is_radius and declaration_of(policy).growth is not None:
         parameters["radius"] = radius
