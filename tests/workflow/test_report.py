@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import re
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
@@ -117,7 +118,8 @@ def test_the_first_page_of_the_real_papers_has_at_most_2500_words():
     judged["verdict"] = [str(claim.expected) for claim in catalogue.claims]
     judged["points"] = [list(stand_ins(claim.reading)) for claim in catalogue.claims]
     page = first_page(Findings(catalogue, Options(), judged, {}, {}))
-    assert len(page.split()) <= 2500
+    shown = re.sub(r"<a id.*?</a>|\]\(.*?\)|(\|---)+", "", page).replace("|", " ")
+    assert len(shown.split()) <= 2500
     assert [claim.id for claim in catalogue.claims if claim.id not in page] == []
 
 

@@ -153,5 +153,22 @@ def _draw(
         # A legend holds until the next one.
         overlay(axes, rows, legend=names != named, order=table.series.unique().tolist())
         axes.set(**label)
+        _plain_numbers(axes)
         named = names
+    legends = [legend for axes in figure.axes if (legend := axes.get_legend())]
+    if len(legends) == 1:  # it serves every panel, and below them it hides no curve
+        keys = legends[0].legend_handles, [text.get_text() for text in legends[0].get_texts()]
+        figure.legend(*keys, loc="outside lower center", ncols=2 * columns, frameon=False)
+        legends[0].remove()
     return figure
+
+
+def _plain_numbers(axes: Axes) -> None:
+    """Over a few decades, 20 and 50 read better than 2 × 10¹ or than no label at all."""
+    from matplotlib import ticker
+
+    low, high = axes.get_ylim()
+    if axes.get_yscale() == "log" and 5 < high / low < 1000:
+        axes.yaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
+        axes.yaxis.set_major_formatter("{x:g}")
+        axes.yaxis.set_minor_formatter(ticker.NullFormatter())

@@ -16,4 +16,5 @@ PAPER = Paper(
     modules=["figure2"],
     order=4,
     brief=True,
+    figure="bastani-published",
 )

@@ -17,4 +17,5 @@ PAPER = Paper(
     modules=["widths", "play"],
     order=5,
     brief=True,
+    figure="flynn-published",
 )

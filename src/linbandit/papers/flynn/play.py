@@ -112,7 +112,7 @@ def check_regret(name: str, runs: pd.DataFrame) -> tuple[Evidence, Evidence]:
 def draw(table: pd.DataFrame) -> matplotlib.figure.Figure:
     figure, axes = panels()
     curves(axes, table, x="t", y="regret", by="policy")
-    axes.set(xlabel="round", ylabel="mean regret")
+    axes.set(xlabel="round", ylabel="mean regret", xscale="log")
     return figure
 
 

@@ -15,4 +15,5 @@ PAPER = Paper(
     modules=["simulation"],
     order=3,
     brief=True,
+    figure="russo-published",
 )

@@ -127,10 +127,10 @@ SHARED: dict[str, Any] = {
     "δ = 1 and S = ‖θ‖, so S differs in each trial.",
     "inferred": "New actions in each trial. Linear UCB has the radius Cₜ of Abbasi-Yadkori et "
     "al., and Gaussian UCB has √(2·log(|A|·t²π²/6)).",
-    "note": "Four standard errors are allowed, for 20 values. With three, a few seeds in a "
-    "hundred would call a total close: those of Linear and Gaussian UCB lie about 0.6% below the "
-    "printed ones. Late in Figure 1 the values are two to four steps of its grid, so there the "
-    "comparison is coarse.",
+    "note": "Four standard errors are allowed, for 20 values, a level chosen after seeing the "
+    "numbers. With three, a few seeds in a hundred would call a total close: those of Linear and "
+    "Gaussian UCB lie about 0.6% below the printed ones. Late in Figure 1 the values are two to "
+    "four steps of its grid, so there the comparison is coarse.",
 }
 CONTROLS = {
     LINEAR: "OFUL with the mixture radius.",
