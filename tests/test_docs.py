@@ -40,8 +40,13 @@ def test_the_reference_has_every_public_name():
     assert [name for name in names if not re.search(rf"[`.]{name}\b", text)] == []
 
 
-def test_the_readme_counts_the_reports_verdicts():
-    checks = pd.read_csv(ROOT / "figures/checks.csv")
-    counts = checks.groupby([checks.id.str.partition("-")[0], "verdict"], sort=False).size()
-    stated = re.findall(r"(\d+) (?:claims|refuted|not reproduced)", PAGES[ROOT / "README.md"])
-    assert list(map(int, stated)) == counts.tolist()
+def test_the_readme_has_the_reports_totals():
+    def totals(text):
+        rows = re.findall(r"\| *((?:the paper's|ours) *\|.*)", text)
+        return [row.replace(" ", "") for row in rows if re.match(r"[a-z' ]+\| *\d", row)]
+
+    report = (ROOT / "paper_checks.md").read_text(encoding="utf-8")
+    stated = totals(PAGES[ROOT / "README.md"])
+    assert stated == totals(report)
+    counted = sum(map(int, re.findall(r"\|(\d+)", "".join(stated))))
+    assert counted == len(pd.read_csv(ROOT / "figures/checks.csv"))
