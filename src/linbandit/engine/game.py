@@ -9,10 +9,11 @@ import numpy as np
 from linbandit.core.environment import Environment, Noise, draws_rewards
 from linbandit.core.policy import Policy
 from linbandit.core.probe import Probe
-from linbandit.core.problem import Kind, Problem
+from linbandit.core.problem import Problem
 from linbandit.core.state import is_numeric
 from linbandit.engine.copies import has_users_steps
-from linbandit.jit import Component, Lane, any_lane, compiled_as, pure, read_only, where
+from linbandit.engine.showing import ways_to_show
+from linbandit.jit import Component, Lane, any_lane, compiled_as, pure, where
 from linbandit.numerics.random import TIE
 
 # Compiled code raises fixed texts. Each begins with the step at fault, whose place `Series` adds.
@@ -46,7 +47,7 @@ class Game(Component):
         self.policy, self.environment, self.probe = policy, environment, _joined(probes)
         self.noise = Noise(environment)
         self.arms, self.dimension = problem.arms, problem.dimension
-        self.show = _writable if problem.kind is Kind.BALL else read_only
+        self.show, self.show_again = ways_to_show(problem, [policy, *probes])
         self.pay = _own_reward if draws_rewards(type(environment)) else _noisy_mean
         self.check_best = _check_best if has_users_steps(self) else _trust_best
         self.regret = self.inferior_pulls = 0.0
@@ -63,6 +64,7 @@ class Game(Component):
             mean, best = _means(self, t, offered, arm)
             self.check_best(mean, best)
             reward = self.pay(environment, self.noise, offered, arm, mean)
+            actions = self.show_again(actions)
             self.probe.observe(t, policy, environment, actions, arm, reward)
             policy.update(actions, arm, reward)
             self.regret += max(best - mean, 0.0)
@@ -84,10 +86,6 @@ def _joined(probes: Sequence[Probe]) -> Any:
     if len(probes) > 1:
         return _Both(probes[0], _joined(probes[1:]))
     return probes[0] if probes else Probe()
-
-
-def _writable(actions: Lane) -> Lane:
-    return actions
 
 
 def _check_lengths(actions: Lane, arms: int, dimension: int) -> None:

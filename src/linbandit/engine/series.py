@@ -190,7 +190,7 @@ class Series:
                     + " or in the actions."
                 ) from error
             if "read-only" in message:
-                error.add_note("Off the ball, a policy may not write to actions. Copy them first.")
+                error.add_note("Only select, on the ball, may write to actions. Copy them first.")
             raise
 
 

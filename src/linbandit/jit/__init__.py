@@ -25,7 +25,7 @@ from linbandit.jit.primitives import (
     to_bits,
     where,
 )
-from linbandit.jit.shapes import Role
+from linbandit.jit.shapes import Role, may_rebind
 
 __all__ = [
     "JIT_IS_DISABLED",
@@ -46,6 +46,7 @@ __all__ = [
     "floor",
     "fma",
     "from_bits",
+    "may_rebind",
     "pure",
     "read_only",
     "shared",

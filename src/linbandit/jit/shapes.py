@@ -7,6 +7,8 @@ from enum import IntEnum, auto
 from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
+import numpy as np
+
 
 class Role(IntEnum):
     STATE = auto()
@@ -83,6 +85,12 @@ def names_of(owner: type) -> tuple[frozenset[str], frozenset[str]]:
     names = [_names_in(each.__code__) for each in members if type(each) is FunctionType]
     used, assigned = (frozenset[str]().union(*(each[i] for each in names)) for i in (0, 1))
     return used, assigned
+
+
+def may_rebind(component: object) -> bool:
+    """Whether compiled steps can bind one of its attributes to another array."""
+    _, assigned = names_of(type(component))
+    return any(type(vars(component).get(name)) is np.ndarray for name in assigned)
 
 
 @functools.cache
