@@ -71,7 +71,7 @@ FORMS = {
         *["({F} / 4)", "(-{F})", "np.abs({F})", "np.where({B}, {F}, {f})", "np.minimum({F}, {f})"],
         *["{F}[::-1]", "{F}.copy()", "{M}[{k}]", "{M}[:, {k}]", "{M}.sum(axis=0)", "{M}.max(1)"],
         *["np.array([{f}, {f}, {i}, 0.5])", "np.full(4, 0.5 + {f})", "{I}.astype(float)"],
-        *["np.cumsum({F})", "np.array({L}) * 1.0", "{F}[{I} % 4]", "np.diag({M})", "({F} * {B})"],
+        *["np.cumsum({F})", "(np.array({L}) * 1.0)", "{F}[{I} % 4]", "np.diag({M})", "({F} * {B})"],
         *["({M}.ravel()[2:6])", "(np.eye(4) @ self.given[t])", "np.sqrt(np.abs({F}))"],
     ],
     "I": [
@@ -104,7 +104,7 @@ SIMPLE = [
     *["self.w[:] = {F}", "self.w += {F}", "self.w[1:] = self.w[:-1]", "self.w[{B}] = {f}"],
     *["self.v = {F} * 1.0", "self.v, self.w = self.w, self.v", "self.v = self.w", "u = self.w"],
     *["u = {F} + 0.0", "u[{k}] = {f}", "u *= 0.5", "self.mask[:] = {B}", "self.k += {B}"],
-    *["self.matrix[{k}] = {F}", "self.matrix[{k}, {k}] -= {f}", "self.matrix += self.matrix.T"],
+    *["self.matrix[{k}] = {F} * 1", "self.matrix[{k}, {k}] -= {f}", "self.matrix += self.matrix.T"],
     *["self.narrow[{k}] += 100", "self.narrow *= 3", "self.counts[{k}] += 1", "self.doubled = {f}"],
     *["self.parts[{k}].add({f})", "self.x, self.total = self.total, self.x", "self.seen += 1"],
     *["self.inexact += math.exp(-abs({c})) + math.log(1 + abs({c})) + np.tanh({f})"],

@@ -229,6 +229,10 @@ def a_huge_integer(self, t, u):
     return self.n % 2
 
 
+def a_negative_power_of_numpys_integer(self, t, u):
+    return 2 ** (max(0, np.argmax(self.w)) - 2)  # here
+
+
 def an_unassigned_local(self, t, u):
     if u < 0.5:
         found = u
@@ -259,6 +263,7 @@ def an_enormous_array(self, t, u):
         (a_zero_divisor, ZeroDivisionError, "zero"),
         (a_negative_root, ValueError, "domain"),
         (a_huge_integer, OverflowError, "compiled=False"),
+        (a_negative_power_of_numpys_integer, ValueError, "negative integer powers"),
         (an_unassigned_local, UnboundLocalError, "found"),
         (a_singular_matrix, np.linalg.LinAlgError, "Singular"),
         (an_enormous_array, MemoryError, "too large"),

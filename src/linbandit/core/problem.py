@@ -37,7 +37,7 @@ class Problem:
     arms: the most actions in one round.
     kind: the environment's `Kind`.
     action_bound: L, the largest norm of an action, where it is known.
-    altered: whether a subclass of the environment may offer other actions than `kind` says.
+    altered: whether a subclass or a wrapper may offer other actions than `kind` says.
 
     >>> from linbandit.kit import Kind, Problem
     >>> Problem(dimension=2, arms=10, kind=Kind.FIXED, altered=True).structure

@@ -270,10 +270,13 @@ def _power(e: Emitter, dtype: np.dtype, a: Number, b: Number) -> Number:
         fail_in_python(e, kind, is_odd, ArithmeticError, text)
     if dtype.kind == "f":
         return replace(kind, dtype=dtype, ir=narrowed(e, value, dtype))
-    if kind.origin is not Origin.NUMPY and dtype == INTEGER:
-        return replace(kind, ir=value)  # an int, or for a negative exponent a float
     text = "integers to negative integer powers are not allowed"
-    e.fail_if(builder.fcmp_ordered("<", y, y.type(None)), ValueError, text)
+    is_negative = builder.fcmp_ordered("<", y, y.type(None))
+    if kind.origin is not Origin.NUMPY and dtype == INTEGER:
+        if kind.origin is Origin.EITHER:
+            e.fail_if(builder.and_(is_negative, kind.is_numpy), ValueError, text)
+        return replace(kind, ir=value)  # an int, or for a negative exponent a float
+    e.fail_if(is_negative, ValueError, text)
     return coerced(e, integer(e, replace(kind, ir=value), "a power"), dtype)
 
 

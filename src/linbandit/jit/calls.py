@@ -204,6 +204,9 @@ _RULES |= {
     primitives.floor: _on_floats("floor"),
     primitives.to_bits: _reinterpreted(FLOAT, BITS),
     primitives.from_bits: _reinterpreted(BITS, FLOAT),
+    primitives.is_read_only: lambda e, array: constant(
+        isinstance(array, Array) and array.frozen not in (None, memory.ENTANGLED)
+    ),
     primitives.read_only: lambda e, array: replace(
         array, frozen="it is read-only here: copy it first"
     ),

@@ -49,6 +49,10 @@ def read_only(array: Lane) -> Lane:
     return view
 
 
+def is_read_only(array: Lane) -> bool:
+    return isinstance(array, np.ndarray) and not array.flags.writeable
+
+
 def where(condition: Lane, if_true: Lane, if_false: Lane) -> Lane:
     """`if_true if condition else if_false`, with both computed and no branch.
 

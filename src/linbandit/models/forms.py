@@ -6,7 +6,7 @@ import warnings
 import numpy as np
 
 from linbandit.core.problem import Kind, Problem
-from linbandit.jit import Lane, any_lane, compiled_as, fma, sqrt
+from linbandit.jit import Lane, any_lane, compiled_as, fma, is_read_only, sqrt, where
 from linbandit.models.model import Model
 from linbandit.numerics.ball import FarthestPoint
 from linbandit.numerics.elementary import positive_log
@@ -18,13 +18,23 @@ from linbandit.support.marks import broadcasts
 
 REFRESH_GROWTH = math.log(16)
 LOST_RIDGE = 1e-12
+OTHER_ACTIONS = (
+    "this model relies on the structure of the environment's actions, and was given others: start "
+    "it with dataclasses.replace(problem, altered=True)"
+)
+
+
+def _is_the_offer(actions: Lane, rows: int) -> bool:
+    """An offer is read-only, unlike an array that a step has made. Compiled, this is a constant."""
+    return is_read_only(actions) and len(actions) == rows
 
 
 class FixedSetModel(Model):
     """Each action's mean and variance are kept up to date, in O(d) instead of O(d²).
 
     That subtracts from variances. By Lemma 12 none shrinks faster than det V̄ grows, so they are
-    taken afresh from the factor before more than four bits can cancel.
+    taken afresh from the factor before more than four bits can cancel, and after the factor has
+    learnt anything that they have not.
     """
 
     scratch = ("scores", "gain")
@@ -34,11 +44,17 @@ class FixedSetModel(Model):
         self.means, self.variances, self.widths = (np.zeros(problem.arms) for _ in range(3))
         self.gain = np.zeros(problem.dimension)
         self.refresh_above = -math.inf
+        self.known_log_det = 0.0  # of the factor that the means and variances belong to
 
     def update(self, actions: Lane, arm: Lane, reward: Lane) -> None:
+        is_current = self.known_log_det == self.fit.log_det
         growth = self.fit.update(actions[arm], reward)
-        self.fit.backward(self.fit.gain, self.gain)
-        self.shift(actions, growth, self.fit.surprise)
+        if _is_the_offer(actions, len(self.means)):
+            self.fit.backward(self.fit.gain, self.gain)
+            self.shift(actions, growth, self.fit.surprise)
+            self.known_log_det = where(is_current, self.fit.log_det, -1.0)
+        else:
+            self.known_log_det = -1.0
 
     def _shift(self, actions: Lane, growth: Lane, surprise: Lane) -> None:
         for a in range(len(actions)):
@@ -54,12 +70,15 @@ class FixedSetModel(Model):
         self.variances -= growth * covariances * covariances
         np.sqrt(self.variances, self.widths)
 
-    def upper_bounds(self, actions: Lane, radius: Lane) -> Lane:
-        if self.fit.log_det > self.refresh_above:
+    def _score(self, actions: Lane, radius: Lane) -> Lane:
+        if not _is_the_offer(actions, len(self.means)):
+            return super()._score(actions, radius)
+        log_det = self.fit.log_det
+        if (log_det > self.refresh_above) | (log_det != self.known_log_det):
             for a in range(len(actions)):
                 self.means[a], self.variances[a] = self.predict(actions, a)
                 self.widths[a] = sqrt(self.variances[a])
-            self.refresh_above = self.fit.log_det + REFRESH_GROWTH
+            self.refresh_above, self.known_log_det = log_det + REFRESH_GROWTH, log_det
         return fma_into(self.scores, radius, self.widths, self.means)
 
 
@@ -86,7 +105,14 @@ class ArmsModel(Model):
     def smallest_eigenvalue(self) -> Lane:
         return self.diagonal.min(axis=-1)
 
+    def _check(self, actions: Lane) -> None:
+        if _is_the_offer(actions, len(self.means)):
+            return
+        if np.count_nonzero(actions) != len(actions) or (np.diagonal(actions) != 1.0).any():
+            raise ValueError(OTHER_ACTIONS)
+
     def update(self, actions: Lane, arm: Lane, reward: Lane) -> None:
+        self._check(actions)
         before, mean = self.diagonal[arm], self.means[arm]
         variance, surprise = 1.0 / (before + 1.0), reward - mean
         self.diagonal[arm], self.widths[arm] = before + 1.0, sqrt(variance)
@@ -118,18 +144,20 @@ class ArmsModel(Model):
         random.normals_into(theta)
         theta[:] = scale * self.widths * theta + self.means
 
-    def upper_bounds(self, actions: Lane, radius: Lane) -> Lane:
-        return fma_into(self.scores, radius, self.widths, self.means)
+    def _score(self, actions: Lane, radius: Lane) -> Lane:
+        self._check(actions)
+        return fma_into(self.scores, radius, self.widths, self.means)[: len(actions)]
 
     def best(self, actions: Lane, theta: Lane, random: Stream) -> Lane:
-        return random.argmax(theta)
+        self._check(actions)
+        return random.argmax(theta[: len(actions)])
 
 
 class PerArmModel(Model):
     """A parameter for each arm. On arms with covariates these are the blocks of one V̄."""
 
     def __init__(self, problem: Problem, ridge: float) -> None:
-        in_blocks = problem.kind is Kind.CONTEXTS
+        in_blocks = problem.structure is Kind.CONTEXTS
         self.size = problem.dimension // problem.arms if in_blocks else problem.dimension
         self.stride = self.size if in_blocks else 0
         self.fits = [Ridge(self.size, ridge=ridge) for _ in range(problem.arms)]
@@ -166,7 +194,20 @@ class PerArmModel(Model):
     def _block(self, vector: Lane, a: int) -> Lane:
         return vector[a * self.stride : a * self.stride + self.size]
 
+    def _check(self, actions: Lane) -> None:
+        if self.stride and not _is_the_offer(actions, len(self.fits)):
+            inside = 0
+            for a in range(len(actions)):
+                inside += np.count_nonzero(self._block(actions[a], a))
+            if inside != np.count_nonzero(actions):
+                raise ValueError(OTHER_ACTIONS)
+
+    def _score(self, actions: Lane, radius: Lane) -> Lane:
+        self._check(actions)
+        return self._score_in_loops(actions, radius)
+
     def update(self, actions: Lane, arm: Lane, reward: Lane) -> None:
+        self._check(actions)
         for a in range(len(actions)):
             if any_lane(arm == a):
                 self.fits[a].update(self._block(actions[a], a), reward, counts=arm == a)

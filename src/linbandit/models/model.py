@@ -68,22 +68,28 @@ class Model(Component):
         """Fill `theta` with a draw from N(θ̂, scale²·V̄⁻¹)."""
         self.fit.draw_into(theta, scale, random)
 
-    def _upper_bounds(self, actions: Lane, radius: Lane) -> Lane:
+    def _score_in_loops(self, actions: Lane, radius: Lane) -> Lane:
         for a in range(len(actions)):
             mean, variance = self.predict(actions, a)
             self.scores[a] = fma(radius, sqrt(variance), mean)
         return self.scores[: len(actions)]
 
-    @compiled_as(_upper_bounds)
-    def upper_bounds(self, actions: Lane, radius: Lane) -> Lane:
-        """Each action's largest ⟨θ, x⟩ over all θ within `radius` of θ̂, until the next call."""
+    @compiled_as(_score_in_loops)
+    def _score(self, actions: Lane, radius: Lane) -> Lane:
+        """The upper bounds, in `scores`."""
         if type(self).predict is not Model.predict:
-            return self._upper_bounds(actions, radius)
+            return self._score_in_loops(actions, radius)
         means, variances = self.fit.predict_rows(actions)
         return np.add(radius * np.sqrt(variances), means, self.scores[: len(actions)])
 
+    def upper_bounds(self, actions: Lane, radius: Lane) -> Lane:
+        """Each action's largest ⟨θ, x⟩ over all θ within `radius` of θ̂, as a new array."""
+        return self._score(actions, radius).copy()
+
     def optimistic(self, actions: Lane, radius: Lane, random: Stream) -> Lane:
         """The action with the largest upper bound, for `select` to return."""
+        if type(self).upper_bounds is Model.upper_bounds:  # which spares a copy in each round
+            return random.argmax(self._score(actions, radius))
         return random.argmax(self.upper_bounds(actions, radius))
 
     def _best(self, actions: Lane, theta: Lane, random: Stream) -> Lane:

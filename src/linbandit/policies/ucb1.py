@@ -23,7 +23,6 @@ class UCB1(Policy):
 
     def start(self, problem: Problem) -> None:
         self.pulls, self.totals = np.zeros(problem.arms), np.zeros(problem.arms)
-        self.upper = np.zeros(problem.arms)
         self.plays_so_far = 0
 
     def declare(self) -> Declaration:
@@ -35,20 +34,20 @@ class UCB1(Policy):
         return self.totals / np.maximum(self.pulls, 1)
 
     def _upper_bounds(self, t: int, actions: Lane) -> Lane:
-        level = 2.0 * log(self.plays_so_far)
-        for a in range(len(self.upper)):
+        level, upper = 2.0 * log(self.plays_so_far), np.empty(len(self.pulls))
+        for a in range(len(upper)):
             pulls = self.pulls[a]
             bound = self.totals[a] / pulls + sqrt(level / pulls)
-            self.upper[a] = where(pulls > 0.0, bound, math.inf)
-        return self.upper
+            upper[a] = where(pulls > 0.0, bound, math.inf)
+        return upper
 
     @compiled_as(_upper_bounds)
     def upper_bounds(self, t: int, actions: Lane) -> Lane:
         pulls = self.pulls
-        np.add(self.totals / pulls, np.sqrt(2.0 * log(self.plays_so_far) / pulls), self.upper)
+        upper = self.totals / pulls + np.sqrt(2.0 * log(self.plays_so_far) / pulls)
         if np.count_nonzero(pulls) < len(pulls):
-            self.upper[pulls == 0.0] = math.inf
-        return self.upper
+            upper[pulls == 0.0] = math.inf
+        return upper
 
     def select(self, t: int, actions: Lane) -> Lane:
         return self.random.argmax(self.upper_bounds(t, actions))

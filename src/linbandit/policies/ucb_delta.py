@@ -75,9 +75,11 @@ class UCBDelta(Policy):
         return self.totals / np.maximum(self.pulls, 1)
 
     def upper_bounds(self, t: int, actions: Lane) -> Lane:
-        return self.bounds.at(t)
+        return self.bounds.at(t).copy()
 
     def select(self, t: int, actions: Lane) -> Lane:
+        if type(self).upper_bounds is UCBDelta.upper_bounds:  # which spares a copy in each round
+            return self.random.argmax(self.bounds.at(t))
         return self.random.argmax(self.upper_bounds(t, actions))
 
     def update(self, actions: Lane, arm: Lane, reward: Lane) -> None:
