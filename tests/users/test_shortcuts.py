@@ -129,3 +129,41 @@ def test_the_choice_follows_bounds_that_a_subclass_gives(compiled):
     assert lb.simulate(NeverFirst(delta=0.1), arms, **options).regret.item() == 10
     sloped = lb.FixedActions(actions=[[0.1], [1]], theta=[1], noise=0)
     assert lb.simulate(WithItsOwnModel(), sloped, **options).regret.item() == pytest.approx(18)
+
+
+BETAS = np.array([[0.1, 0.9], [0.0, -0.9]])
+
+
+class Reversed(lb.LinearResponse):
+    def offer(self, t):
+        return super().offer(t)[::-1]
+
+
+class ReversedWithItsMean(Reversed):
+    def mean(self, actions, arm):
+        return lb.dot(self.theta, actions[arm])
+
+
+class Changed(lb.LinearResponse):
+    def offer(self, t):
+        if t == 1:
+            self.theta, self.noise = -self.theta, 2.0
+        return super().offer(t)
+
+
+@BOTH
+def test_a_subclass_of_arms_with_covariates(compiled):
+    def regret(environment):
+        options = {"horizon": 60, "replications": 3, "checkpoints": [], "compiled": compiled}
+        return lb.simulate(Primed(), environment, **options).regret.tolist()
+
+    class Primed(lb.LinUCB):
+        def select(self, t, actions):  # no tie, whose breaking depends on the order of the rows
+            return np.argmax(actions[:, 0]) if t == 1 else super().select(t, actions)
+
+    changed = regret(lb.LinearResponse(betas=-BETAS, noise=2))
+    assert regret(Changed(betas=BETAS, noise=0)) == pytest.approx(changed)
+    usual = regret(lb.LinearResponse(betas=BETAS, noise=0.1))
+    assert regret(ReversedWithItsMean(betas=BETAS, noise=0.1)) == pytest.approx(usual)
+    with pytest.raises(ValueError, match=r"line \d+, Reversed.offer: .*own block"):
+        regret(Reversed(betas=BETAS, noise=0.1))

@@ -149,3 +149,39 @@ def test_a_librarys_function_serves_for_covariates(function):
         return lb.simulate(lb.Greedy(), problem, horizon=50, replications=3)
 
     pd.testing.assert_frame_equal(play(function), play(lambda u: function(u)))
+
+
+def test_a_parameter_that_is_set_too_late_is_pointed_out():
+    class Cooling(lb.OFUL):
+        def select(self, t, actions):
+            self.cool()
+            return super().select(t, actions)
+
+        def cool(self):
+            self.delta *= 0.99
+
+    class Switching(lb.GaussianArms):
+        def offer(self, t):
+            self.means = self.means[::-1]
+            return self.actions
+
+    with pytest.warns(RuntimeWarning, match=r"test_slips.py, line \d+: OFUL reads delta only in"):
+        Cooling(noise=1, delta=0.1)
+    with pytest.warns(RuntimeWarning, match="GaussianArms reads means only in start"):
+        Switching(means=[0, 1], noise=1)
+
+
+def test_a_parameter_that_a_step_reads_may_be_set():
+    class Cooling(lb.LinUCB):
+        def start(self, problem):
+            self.ridge = 2.0
+            super().start(problem)
+
+        def select(self, t, actions):
+            self.alpha = 0.0
+            return super().select(t, actions)
+
+    with warnings.catch_warnings(action="error"):
+        policies = Cooling(), lb.LinUCB(alpha=0, ridge=2)
+    mine, same = (lb.simulate(each, PROBLEM, horizon=30, debug=True).regret for each in policies)
+    assert mine.tolist() == same.tolist()

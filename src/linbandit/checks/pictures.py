@@ -157,7 +157,7 @@ def _draw(
         named = names
     legends = [legend for axes in figure.axes if (legend := axes.get_legend())]
     if len(legends) == 1:  # it serves every panel, and below them it hides no curve
-        keys = legends[0].legend_handles, [text.get_text() for text in legends[0].get_texts()]
+        keys: Any = legends[0].legend_handles, [text.get_text() for text in legends[0].get_texts()]
         figure.legend(*keys, loc="outside lower center", ncols=2 * columns, frameon=False)
         legends[0].remove()
     return figure

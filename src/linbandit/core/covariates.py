@@ -7,6 +7,11 @@ from linbandit.core.problem import Kind
 from linbandit.jit import Lane, compiled_as
 from linbandit.numerics.vectors import largest, pick
 
+NO_BLOCKS = (
+    "offer() must keep a row for each arm, with its covariates in its own block; return "
+    "self.in_blocks(), or define mean(self, actions, arm) too"
+)
+
 
 class ArmsWithCovariates(Environment):
     """A base class. `offer` fills `z`, the round's covariates, and `expected`, each arm's mean.
@@ -43,7 +48,18 @@ class ArmsWithCovariates(Environment):
         return self.actions
 
     def mean(self, actions: Lane, arm: Lane) -> Lane:
+        is_whole = len(actions) == len(self.expected)
+        if not self.keeps_offer and not (is_whole and is_in_blocks(actions, len(self.z))):
+            raise ValueError(NO_BLOCKS)
         return pick(self.expected, arm)
 
     def best_mean(self, actions: Lane) -> Lane:
         return largest(self.expected) if self.keeps_mean else super().best_mean(actions)
+
+
+def is_in_blocks(actions: Lane, size: int) -> Lane:
+    """Whether row a is zero outside its block a, of that size."""
+    inside: Lane = 0
+    for a in range(len(actions)):
+        inside += np.count_nonzero(actions[a, a * size : (a + 1) * size])
+    return inside == np.count_nonzero(actions)

@@ -105,13 +105,12 @@ class Noise(Component):
     """One draw a round, whichever action is played."""
 
     def __init__(self, environment: Environment) -> None:
-        self.scale = float(environment.noise)
         self.is_gaussian = environment.noise_law == "gaussian"
         self.is_sign = environment.noise_law == "sign"
         self.random = Stream(Purpose.NOISE)
 
-    def added_to(self, mean: Lane) -> Lane:
-        return _noisy(mean, self.scale, self.is_gaussian, self.is_sign, self.random)
+    def added_to(self, mean: Lane, scale: Lane) -> Lane:
+        return _noisy(mean, scale, self.is_gaussian, self.is_sign, self.random)
 
 
 def _noisy(mean: Lane, scale: Lane, is_gaussian: bool, is_sign: bool, random: Stream) -> Lane:
@@ -157,7 +156,9 @@ def problem_of(environment: Environment) -> Problem:
             f"{cls.__name__} must define best_mean(self, actions) beside its mean: the ball has "
             "no rows to search"
         )
-    may_change = environment.kind in (Kind.ARMS, Kind.FIXED) and not cls.keeps_offer
+    # The `mean` of arms with covariates checks their blocks, so they need a new one to lose them.
+    is_free = environment.kind is Kind.CONTEXTS and not cls.keeps_mean
+    may_change = (environment.kind in (Kind.ARMS, Kind.FIXED) or is_free) and not cls.keeps_offer
     return Problem(
         dimension=dimension,
         arms=arms,

@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Callable
 from typing import Any, dataclass_transform
 
-from linbandit.core.spelling import misspelt_steps
+from linbandit.core.slips import idle_assignments, misspelt_steps
 from linbandit.jit import Component
 
 _NUMERIC = re.compile(r"(float|int|bool|None)( \| (float|int|bool|None))*")
@@ -72,7 +72,7 @@ def _checking(initialise: Callable[..., None]) -> Callable[..., None]:
                 raise TypeError(f"{field.name} must be of type {wanted}, not the text {value!r}")
         own: type = type(self)
         base = next(each for each in own.__mro__ if Configured in each.__bases__)
-        for message in misspelt_steps(own, base):
+        for message in misspelt_steps(own, base) + idle_assignments(own, base):
             warnings.warn(message, RuntimeWarning, stacklevel=2)
 
     return checked

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from linbandit.core.covariates import NO_BLOCKS
 from linbandit.core.environment import Environment, Noise, draws_rewards
 from linbandit.core.policy import Policy
 from linbandit.core.probe import Probe
@@ -36,7 +37,7 @@ MEAN_DRAWS = (
 
 # The part of a game that each blames
 BLAMED = dict.fromkeys((BAD_ARM, NOT_WHOLE), "policy") | dict.fromkeys(
-    (BAD_ROWS, NO_MEAN, NO_REWARD, BEST_IS_BEATEN, MEAN_DRAWS), "environment"
+    (BAD_ROWS, NO_BLOCKS, NO_MEAN, NO_REWARD, BEST_IS_BEATEN, MEAN_DRAWS), "environment"
 )
 
 
@@ -153,7 +154,7 @@ def _trust_best(mean: Lane, best: Lane) -> None:
 
 
 def _noisy_mean(environment: Any, noise: Noise, actions: Lane, arm: Lane, mean: Lane) -> Lane:
-    return noise.added_to(mean)
+    return noise.added_to(mean, environment.noise)
 
 
 def _own_reward(environment: Any, noise: Noise, actions: Lane, arm: Lane, mean: Lane) -> Lane:

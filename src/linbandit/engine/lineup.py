@@ -73,10 +73,8 @@ class Lineup:
                 return Differences(game, [self._game(each) for each in replications])
         drawn = self.instances.many(replications) if self.instances.vary else []
         differences = Differences(game.environment, drawn)
-        if drawn:
-            differences.note(game.noise, "scale", [each.noise for each in drawn])
-            for parameter in _per_instance(game):
-                differences.note(parameter, "value", [parameter.of(each) for each in drawn])
+        for parameter in _per_instance(game) if drawn else ():
+            differences.note(parameter, "value", [parameter.of(each) for each in drawn])
         return differences
 
     def may_draw_whole_numbers(self) -> bool:

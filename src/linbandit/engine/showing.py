@@ -17,7 +17,7 @@ Show = Callable[[Lane], Lane]
 def ways_to_show(problem: Problem, viewers: Sequence[Component]) -> tuple[Show, Show]:
     """For `select`, and then for the rest of the round. On the ball `select` writes its action."""
     if problem.structure in (Kind.ARMS, Kind.FIXED) or not any(map(has_users_steps, viewers)):
-        show = read_only
+        show: Show = read_only
     else:
         parts = (part for viewer in viewers for _, part in components(viewer))
         keeps = any(may_rebind(part) for part in parts if not is_ours(type(part)))

@@ -9,6 +9,7 @@ from linbandit import dot
 from linbandit.kit import (
     ArmsWithCovariates,
     Drawable,
+    Kind,
     Lane,
     check_instance,
     draw_instance,
@@ -24,13 +25,15 @@ class LinearResponse(ArmsWithCovariates):
     covariates: a function that turns a uniform draw from [−1, 1] into one covariate. By default
         X is uniform on [−1, 1]ᵈ.
 
-    A probe may read `coefficients`, the replication's betas, `z` = (1, X), and `expected`.
+    `theta` is the replication's betas, row after row. A probe may also read `z` = (1, X), and
+    each arm's `expected` reward.
 
     >>> problem = lb.LinearResponse(betas=[[0, 1], [0, -1]], noise=0.1)
     >>> print(lb.simulate(lb.Greedy(), problem, horizon=50, debug=True).regret.iloc[-1] < 10)
     True
     """
 
+    kind = Kind.CONTEXTS  # again, since this class's `offer` keeps the blocks
     betas: Drawable
     covariates: Callable[[float], float] | None = None
 
@@ -41,18 +44,18 @@ class LinearResponse(ArmsWithCovariates):
             validation.function("covariates", self.covariates, "u")
 
     def start(self, rng: np.random.Generator) -> None:
-        self.coefficients = draw_instance("betas", self.betas, 2, rng)
-        flat = self.coefficients.reshape(-1)
-        self.theta = flat.copy() if callable(self.betas) else flat  # state may not share memory
-        self.allocate(*self.coefficients.shape)
+        betas = draw_instance("betas", self.betas, 2, rng)
+        self.theta = betas.reshape(-1)
+        self.allocate(*betas.shape)
 
     def action_bound(self) -> float | None:
         return None if self.covariates else math.sqrt(len(self.z))
 
     def offer(self, t: int) -> Lane:
-        for j in range(1, len(self.z)):
+        size = len(self.z)
+        for j in range(1, size):
             u = fma(self.random.uniform(), 2.0, -1.0)
             self.z[j] = u if self.covariates is None else self.covariates(u)
         for i in range(len(self.expected)):
-            self.expected[i] = dot(self.z, self.coefficients[i])
+            self.expected[i] = dot(self.z, self.theta[i * size : (i + 1) * size])
         return self.in_blocks()

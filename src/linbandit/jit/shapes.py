@@ -87,9 +87,9 @@ def names_of(owner: type) -> tuple[frozenset[str], frozenset[str]]:
     return used, assigned
 
 
-def may_rebind(component: object) -> bool:
+def may_rebind(component: Any) -> bool:
     """Whether compiled steps can bind one of its attributes to another array."""
-    _, assigned = names_of(type(component))
+    _, assigned = names_of(component.__class__)
     return any(type(vars(component).get(name)) is np.ndarray for name in assigned)
 
 

@@ -5,6 +5,7 @@ import warnings
 
 import numpy as np
 
+from linbandit.core.covariates import is_in_blocks
 from linbandit.core.problem import Kind, Problem
 from linbandit.jit import Lane, any_lane, compiled_as, fma, is_read_only, sqrt, where
 from linbandit.models.model import Model
@@ -195,12 +196,10 @@ class PerArmModel(Model):
         return vector[a * self.stride : a * self.stride + self.size]
 
     def _check(self, actions: Lane) -> None:
-        if self.stride and not _is_the_offer(actions, len(self.fits)):
-            inside = 0
-            for a in range(len(actions)):
-                inside += np.count_nonzero(self._block(actions[a], a))
-            if inside != np.count_nonzero(actions):
-                raise ValueError(OTHER_ACTIONS)
+        if _is_the_offer(actions, len(self.fits)):
+            return
+        if self.stride and not is_in_blocks(actions, self.size):
+            raise ValueError(OTHER_ACTIONS)
 
     def _score(self, actions: Lane, radius: Lane) -> Lane:
         self._check(actions)

@@ -37,6 +37,7 @@ class Intersection(Component):
         self.centre = model_for(problem, ridge)
         self.ridge, self.norm_bound = ridge, PerInstance("norm_bound", norm_bound, least=0)
         self.least, self.most = ridge * self.factors[0], ridge * self.factors[-1]
+        self.scores = np.zeros(problem.arms)
 
     @property
     @broadcasts
@@ -91,13 +92,16 @@ class DiscreteMixture(Intersection):
 
     def upper_bounds(self, actions: Lane, radius: Lane) -> Lane:
         bounds, estimate = self.centre.upper_bounds(actions, radius), self.centre.estimate
+        for i in range(len(actions)):
+            self.scores[i] = bounds[i]
         for k in range(len(self.others)):
             overlap = dot(self.others[k].estimate, estimate)
             squared_radius = self._squared_radius(radius, self.ridges[k], overlap)
             if squared_radius >= 0.0:  # an empty ellipsoid bounds nothing
                 other = self.others[k].upper_bounds(actions, sqrt(squared_radius))
-                bounds[:] = np.minimum(bounds, other)
-        return bounds
+                for i in range(len(actions)):
+                    self.scores[i] = min(self.scores[i], other[i])
+        return self.scores[: len(actions)].copy()
 
 
 class ConvexMixture(Intersection):
@@ -114,7 +118,7 @@ class ConvexMixture(Intersection):
         self, problem: Problem, ridge: float, norm_bound: float | Callable[[Any], float]
     ) -> None:
         super().__init__(problem, ridge, norm_bound)
-        self.spectrum, self.scores = Spectrum(problem.dimension), np.zeros(problem.arms)
+        self.spectrum = Spectrum(problem.dimension)
         self.z, self.anchor = np.zeros(problem.dimension), np.zeros(problem.dimension)  # x and θ̂_λ
 
     def update(self, actions: Lane, arm: Lane, reward: Lane) -> None:

@@ -9,7 +9,7 @@ import pandas as pd
 from linbandit import where
 from linbandit.environments.tables.columns import listed
 from linbandit.environments.tables.encoding import SCALINGS, encode
-from linbandit.kit import ArmsWithCovariates, Lane, shared, validation
+from linbandit.kit import ArmsWithCovariates, Kind, Lane, shared, validation
 
 
 class Dataset(ArmsWithCovariates):
@@ -28,6 +28,7 @@ class Dataset(ArmsWithCovariates):
     ('3.1', '3.10')
     """
 
+    kind = Kind.CONTEXTS  # again, since this class's `offer` keeps the blocks
     frame: pd.DataFrame = field(kw_only=False, repr=False)
     label: Hashable
     scaling: str = "standard"

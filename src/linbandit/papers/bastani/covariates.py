@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 import linbandit as lb
-from linbandit.kit import ArmsWithCovariates, Lane
+from linbandit.kit import ArmsWithCovariates, Kind, Lane
 
 ARMS = 2
 
@@ -17,6 +17,7 @@ class ClippedCovariates(ArmsWithCovariates):
     is_mixed: draw βᵢ from N(s/2, I/4), with one fair sign s for both arms, and not from N(0, I).
     """
 
+    kind = Kind.CONTEXTS  # again, since this class's `offer` keeps the blocks
     covariates: int
     variance: float
     intercept: float

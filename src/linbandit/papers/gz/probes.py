@@ -64,7 +64,8 @@ class Estimates(ForcedRounds):
 
     def columns(self, batch: Batch, policy: Any, environment: Any) -> dict[str, np.ndarray]:
         columns = super().columns(batch, policy, environment)
-        z, beta = batch.read(environment, "z"), batch.read(environment, "coefficients")[:, 0]
+        z = batch.read(environment, "z")
+        beta = batch.read(environment, "theta")[:, : z.shape[1]]
         for name in ("full", "forced"):
             design = read(batch, policy, f"{name}_fits.0.design")
             error = read(batch, policy, f"{name}_fits.0.estimate") - beta
