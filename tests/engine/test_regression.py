@@ -241,3 +241,17 @@ def test_a_ridge_that_rounding_would_lose_is_warned_of():
     environment = lb.FixedActions(actions=[[1e6, 2e6]], theta=[1, 1], noise=1)
     with pytest.warns(RuntimeWarning, match="ridge=1e-06 is tiny"):
         lb.simulate(lb.Greedy(ridge=1e-6), environment, horizon=1, debug=True)
+
+
+@pytest.mark.parametrize("x", [np.eye(2), [[1], [2]], 3.0])
+def test_what_is_not_one_vector_is_named(x):
+    fit = lb.Ridge(2)
+    for call in (lambda: fit.update(x, 1.0), lambda: fit.predict(x)):
+        with pytest.raises(ValueError, match="x must be one vector"):
+            call()
+    assert fit.log_det == 0
+
+
+def test_a_seed_is_no_generator():
+    with pytest.raises(TypeError, match="random must be"):
+        lb.Ridge(2).draw(3)

@@ -143,6 +143,13 @@ class Factor(Component):
         self._check(theta)
         self.backward(self.lower[len(self.solved)], theta)
 
-    def _check(self, x: Lane) -> None:
+    def _check_length(self, x: Lane) -> None:
         if len(x) != len(self.solved):
             raise ValueError("a vector's length differs from the dimension of its regression")
+
+    @compiled_as(_check_length)
+    def _check(self, x: Lane) -> None:
+        shape = x.shape if type(x) is np.ndarray else np.shape(x)
+        if len(shape) != 1:
+            raise ValueError(f"x must be one vector, not of shape {shape}: give rows one by one")
+        self._check_length(x)

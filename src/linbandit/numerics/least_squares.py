@@ -167,8 +167,10 @@ class Ridge(Factor):
         self._check(theta)
         if isinstance(random, np.random.Generator):
             theta[:] = random.normal(size=len(theta))
-        else:
+        elif hasattr(random, "normals_into"):
             random.normals_into(theta)
+        else:
+            raise TypeError(f"random must be self.random or a NumPy Generator, not {random!r}")
         self.backward(scale * np.sqrt(self.inverse_diagonal) * theta + self.lower[-1], theta)
 
     def copy_from(self, source: "Ridge") -> None:
