@@ -1,6 +1,7 @@
 """Files as people, Windows and spreadsheets save them give the clean file's numbers."""
 
 import csv
+import gzip
 import io
 import sys
 import zipfile
@@ -129,6 +130,14 @@ def test_compressed_files(read, tmp_path, suffix):
         read(file.read_bytes()[:-200], name=file.name)
 
 
+def test_a_folder_as_macos_zips_it(read, tmp_path):
+    with zipfile.ZipFile(tmp_path / "data.zip", "w") as file:
+        file.writestr("data/table.csv", CLEAN)
+        for name in ("data/", "data/.DS_Store", "__MACOSX/data/._table.csv"):
+            file.writestr(name, "")
+    assert read(None, name="data.zip").numbers == EXPECTED
+
+
 def test_parquet(read):
     pytest.importorskip("pyarrow")
     assert read(OFFERS.to_parquet(), name="table.parquet").numbers == EXPECTED
@@ -154,6 +163,7 @@ FOREIGN = {
     "JSON": OFFERS.to_json(orient="records", indent=2),
     "Excel": archive("[Content_Types].xml"),
     "NumPy": archive("x.npy"),
+    "gzip": gzip.compress(CLEAN.encode()),
 }
 
 

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -16,6 +17,7 @@ from linbandit.environments.tables.columns import MISSING_NUMBER, listed, typed
 
 SAMPLE_ROWS = 200
 ADVICE = "If the table was misread, pass --header, --skip-rows or --separator (such as space)"
+ZIP_CLUTTER = r"^__MACOSX/|\.DS_Store$|/$"
 FOREIGN = {
     "ARFF": rb"(?im)^@relation\s",
     "LIBSVM": rb"\A(#.*\n)*([-+.,\d]+([ \t]+(qid|\d+):[-+.\deE]+)*[ \t]+\d+:\S+\s*\n){2}",
@@ -24,6 +26,7 @@ FOREIGN = {
     "Excel or OpenDocument": rb"(?s)\A\xd0\xcf\x11\xe0|\APK\x03.*(Content_Types|xl/work|oasis)",
     "NumPy": rb"(?s)\A\x93NUMPY|\APK\x03.{27,99}\.npy",
     "MATLAB or HDF5": rb"\AMATLAB \d|\A\x89HDF",
+    "gzip": rb"\A\x1f\x8b",  # under a name that does not say so
 }
 
 
@@ -44,8 +47,7 @@ class TableReader:
     def read(self, file: Path) -> pd.DataFrame:
         """Rows are numbered as in a spreadsheet. Sets `notes`, and `label` to the exact name."""
         try:
-            with get_handle(file, "rb", compression="infer", is_text=False) as opened:
-                content = opened.handle.read()
+            content = _unpacked(file)
         except Exception as error:  # each decompressor has errors of its own
             raise ValueError(f"{file} cannot be read: {error}") from None
         for name, pattern in FOREIGN.items():
@@ -150,6 +152,16 @@ class TableReader:
                 raise csv.Error(f"row {i} has {len(row)} cells, and most have {width}")
         self._note("Skipped, as blank: row", frame.index[is_blank])
         return frame[~is_blank]
+
+
+def _unpacked(file: Path) -> bytes:
+    if file.suffix.lower() == ".zip":  # pandas counts folders, and what macOS adds, as files
+        with zipfile.ZipFile(file) as archive:
+            names = [name for name in archive.namelist() if not re.search(ZIP_CLUTTER, name)]
+            if len(names) == 1:
+                return archive.read(names[0])
+    with get_handle(file, "rb", compression="infer", is_text=False) as opened:
+        return opened.handle.read()
 
 
 def _position(flag: str, wanted: str, names: list[str]) -> int:
