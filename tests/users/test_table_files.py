@@ -280,3 +280,16 @@ DAMAGED = {
 def test_a_damaged_row_is_named_and_never_dropped(read, cause):
     with pytest.raises(ValueError, match=cause):
         read(DAMAGED[cause])
+
+
+def test_a_long_column_has_one_type_throughout(read):
+    """The parser works in parts, and here only the last has a cell that it cannot convert."""
+    rows = ["1,5;a", "2,25;b"] * 150_000 + ["3,5;a", "1 234,5;b", "2,5;a"]
+    frame = read("\n".join(["x;offer", *rows])).frame
+    assert frame.x.value_counts().to_dict() == {
+        1.5: 150_000,
+        2.25: 150_000,
+        3.5: 1,
+        1234.5: 1,
+        2.5: 1,
+    }

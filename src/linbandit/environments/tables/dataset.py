@@ -47,7 +47,8 @@ class Dataset(ArmsWithCovariates):
             raise ValueError("the table has no rows")
         validation.choice("scaling", self.scaling, SCALINGS)
         features, answers, self.classes, self.notes = encode(frame, label, self.scaling)
-        self.features, self.answers, self.rows = shared(features), shared(answers, int), len(frame)
+        features.setflags(write=False)  # as `shared` does, without its copy
+        self.features, self.answers, self.rows = features, shared(answers, int), len(frame)
 
     def __len__(self) -> int:
         return self.rows

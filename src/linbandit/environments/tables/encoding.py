@@ -13,6 +13,7 @@ from linbandit.kit import validation
 MOST_CLASSES = 100
 MOST_CATEGORIES = 200
 FEWEST_IDENTIFIERS = 10  # in a shorter table, values differ by chance
+BLOCK = 2000  # rows, few enough to be turned from columns within the CPU's cache
 RARE = 0.003  # a 0/1 column with this share of ones is standardised to 18
 IDENTIFIER_NAME = re.compile(r"(?i:^|^index|^unnamed: \d+|(^|[\W_])id)$|[a-z]I[dD]$")
 SCALINGS = {
@@ -134,7 +135,10 @@ def _features(columns: list[pd.Series], is_standard: bool) -> np.ndarray:
             codes, categories = pd.factorize(column, use_na_sentinel=False)
             # The intercept stands for the first category.
             parts += [codes == code for code in range(is_standard, len(categories))]
-    features = np.array(parts, dtype=float).T
+    features = np.empty((len(parts[0]), len(parts)))
+    for first in range(0, len(features), BLOCK):
+        block = [part[first : first + BLOCK] for part in parts]
+        features[first : first + BLOCK] = np.transpose(block)
     if not is_standard:
         lengths = np.linalg.norm(features, axis=1, keepdims=True)
         features /= np.where(lengths > 0, lengths, 1)

@@ -3,9 +3,11 @@
 import csv
 import io
 import re
+import warnings
 import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -100,7 +102,9 @@ class TableReader:
         except (UnicodeError, LookupError) as error:
             advice = "State its --encoding, such as cp1252 or utf-16, or save it as CSV in UTF-8"
             raise ValueError(f"the file is not {self.encoding} text ({error}). {advice}") from None
-        lines = text.removeprefix("\N{BYTE ORDER MARK}").rstrip("\n").split("\n")
+        lines = text.removeprefix("\N{BYTE ORDER MARK}").split("\n")
+        while len(lines) > 1 and not lines[-1]:
+            lines.pop()
         return [""] * len(lines[: self.skip_rows]) + lines[self.skip_rows :]
 
     def _delimited(self, content: bytes) -> pd.DataFrame:
@@ -128,8 +132,9 @@ class TableReader:
         if not self.decimal and (numeric := [i for i in self.used if i not in texts]):
             self.decimal = sniffing.decimal_of(sample[numeric], dialect["delimiter"])
         missing = [case(text) for text in [*MISSING_NUMBER, "NaN"] for case in (str, str.upper)]
-        frame = pd.read_csv(
-            io.BytesIO("\n".join(lines).encode()),
+        content = "\n".join(lines).encode()
+        parse = partial(
+            pd.read_csv,
             names=range(width + 1),  # one more, to catch a long row
             skiprows=above,
             skip_blank_lines=False,
@@ -137,9 +142,13 @@ class TableReader:
             dtype=dict.fromkeys(texts, object),
             na_values={i: [""] if i in texts else missing for i in range(width + 1)},
             keep_default_na=False,
-            low_memory=False,  # or the parts of one column could be typed in different ways
             **dialect,
         )
+        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+            frame = parse(io.BytesIO(content))
+        # Parsing in parts is twice as fast, but may type those of one column in different ways.
+        if any(frame[i].dtype.kind == "O" for i in self.used if i not in texts):
+            frame = parse(io.BytesIO(content), low_memory=False)
         frame.index = pd.RangeIndex(len(frame)) + above + 1
         is_blank = frame.isna().all(axis="columns")
         # pandas pads a short row in silence, and lets a stray quote join two. Looking is slow.
