@@ -1,12 +1,15 @@
 """Every source of randomness is tied to the seed and the replication, or refused."""
 
 import copy
+import importlib
 import itertools
 import os
 import pickle
 import random
 import secrets
+import sys
 
+import numba
 import numpy as np
 import pytest
 from scipy import stats
@@ -27,6 +30,8 @@ DRAWS = {
     "the standard library's": lambda: STANDARD.random(),
     "one with no seed": lambda: np.random.default_rng().random(),
     "a Random with no seed": lambda: random.Random().random(),
+    "np.random under njit": numba.njit(lambda: np.random.random()),  # noqa: NPY002
+    "random under njit": numba.njit(lambda: random.random()),
 }
 
 
@@ -194,3 +199,28 @@ def test_blocks_give_the_draws_of_the_compiled_forms_in_any_order():
             expected, tie = [getattr(looped, name)() for _ in out], looped.tie_breaker(int(count))
         np.testing.assert_allclose(out, expected, rtol=0, atol=1e-14)
         assert plain.tie_breaker(count) == tie
+
+
+@pytest.mark.parametrize("compiled", [False, True])
+def test_a_start_that_may_draw_unseen_runs_for_each_replication(tmp_path, monkeypatch, compiled):
+    """As with PyTorch, whose generator no walk meets."""
+    (folder := tmp_path / "site-packages").mkdir()
+    code = "import random\nG = random.Random(0)\ndef draw(): return G.random()"
+    (folder / "chance.py").write_text(code, encoding="utf-8")
+    monkeypatch.syspath_prepend(folder)
+    draw = importlib.import_module("chance").draw
+
+    class Picks(lb.Policy):
+        def start(self, problem):
+            self.arm = int(50 * draw())
+
+        def select(self, t, actions):
+            return self.arm
+
+    # The first few draws agree, so no trial could tell that this one varies.
+    arms = lb.GaussianArms(means=lambda _: [0, 1 + (draw() < 0.1)], noise=0)
+    try:
+        assert len(set(regrets(lb.UCB1(), arms, 100, horizon=2, compiled=compiled))) == 2
+        assert len(set(regrets(Picks(), compiled=compiled))) > 12
+    finally:
+        del sys.modules["chance"]

@@ -1,6 +1,5 @@
 """Long runs can be watched and stopped, and take no more memory than short ones."""
 
-import io
 import os
 import signal
 import threading
@@ -68,12 +67,13 @@ def test_ctrl_c_stops_a_run_which_is_silent_on_a_pipe(endless):
     assert process.communicate() == ("", "")
 
 
-def test_ctrl_c_stops_threads_that_are_still_drawing_instances():
-    drawn = io.StringIO()  # a counter would be put back, and a file is left alone
+def test_ctrl_c_stops_threads_that_are_still_drawing_instances(tmp_path):
+    drawn = tmp_path / "drawn"  # a counter would be put back
 
     def means(rng):
-        drawn.write(".")
-        if drawn.tell() == 200:
+        with drawn.open("ab") as file:
+            file.write(b".")
+        if drawn.stat().st_size == 200:
             signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
         return rng.random(2)
 
@@ -84,7 +84,7 @@ def test_ctrl_c_stops_threads_that_are_still_drawing_instances():
             trace("uniform", environment, 1, replications=20_000, threads=2)
     finally:
         signal.signal(signal.SIGINT, handler)
-    assert drawn.tell() < 10_000  # the size of one thread's batch
+    assert drawn.stat().st_size < 10_000  # the size of one thread's batch
 
 
 def test_progress_shows_on_a_terminal(endless):

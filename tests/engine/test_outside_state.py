@@ -127,6 +127,74 @@ def test_a_shared_iterator_is_refused(source):
         regrets(scope["Mine"]())
 
 
+OPENED = {
+    "a file by line": "F = open(PATH)\ncount = lambda: int(F.readline())",
+    "a file by next": "F = open(PATH)\ncount = lambda: int(next(F))",
+    "a file after its header": "F = open(PATH); next(F)\ncount = lambda: int(next(F))",
+    "a file of bytes": "F = open(PATH, 'r+b')\ncount = lambda: int(F.read(2))",
+    "a map of a file": "F = open(PATH); I = map(int, F)\ncount = lambda: next(I)",
+    "a reader": "import csv\nF = open(PATH); I = csv.reader(F)\ncount = lambda: int(next(I)[0])",
+    "chunks": "F = pd.read_csv(PATH, chunksize=1)\ncount = lambda: next(F).iloc[0, 0]",
+    "text in memory": "import io\nF = io.StringIO()\ncount = lambda: F.write('.') and F.tell()",
+    "a table in memory": "import sqlite3\nF = sqlite3.connect(':memory:')\n"
+    "F.execute('create table t (x)')\n"
+    "count = lambda: F.execute('insert into t values (0)').lastrowid",
+    "a cursor": "import sqlite3\nF = sqlite3.connect(':memory:')\n"
+    "I = F.execute('values (1), (9)')\ncount = lambda: (I.fetchone() or [9])[0]",
+    "an event": "import threading\nE = threading.Event()\n"
+    "count = lambda: 9 if E.is_set() else E.set() or 0",
+    "a semaphore": "import threading\nS = threading.Semaphore(3)\n"
+    "count = lambda: 0 if S.acquire(False) else 9",
+}
+
+
+@pytest.fixture
+def opened(tmp_path):
+    (path := tmp_path / "counts.csv").write_text("1\n" * 3 + "9\n" * 30, encoding="utf-8")
+    scopes = []
+    yield lambda code: scopes.append(made(f"PATH = {str(path)!r}\n{code}")) or scopes[-1]
+    for scope in scopes:
+        if "F" in scope:
+            scope["F"].close()
+
+
+@pytest.mark.parametrize("name", OPENED)
+def test_what_is_used_up_or_written_and_read_back_is_refused(name, opened):
+    with pytest.raises(TypeError, match=r"line \d+: .* all replications share"):
+        regrets(opened(OPENED[name])["Mine"]())
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "np.savez(PATH, n=[0]); F = np.load(PATH + '.npz')\ncount = lambda: F['n'][0]",
+        "import sqlite3\nF = sqlite3.connect(':memory:')\n"
+        "count = lambda: F.execute('values (0)').fetchone()[0]",
+        "import threading\nE = threading.Event()\ncount = lambda: E.wait(0)",
+        "import threading\nS = threading.Semaphore()\ndef count():\n with S: return 0",
+        "import sys\ncount = lambda: print(file=sys.stderr) or 0",
+    ],
+)
+def test_what_is_only_consulted_is_not_refused(code, opened):
+    assert regrets(opened(code)["Mine"]()) == [5] * 3
+
+
+def test_a_log_file_gets_every_line(opened):
+    scope = opened(
+        "import csv\nF = open(PATH, 'w'); W = csv.writer(F)\n"
+        "count = lambda: W.writerow('a') and print('b', file=F) or 0"
+    )
+    regrets(scope["Mine"]())
+    scope["F"].flush()
+    assert pd.read_csv(scope["PATH"], header=None)[0].tolist() == ["a", "b"] * 15
+
+
+@pytest.mark.parametrize("array", ["np.memmap(PATH, mode='c')", "np.memmap(PATH).copy()"])
+def test_a_mapped_array_that_lives_in_memory(array, opened):
+    scope = opened(f"A = {array}; A[0] = 0\ndef count():\n A[0] += 1\n return A[0]")
+    assert regrets(scope["Mine"]()) == [3] * 3
+
+
 def test_a_shared_queue_that_cannot_be_put_back_is_refused():
     scope = made("import queue\nQ = queue.SimpleQueue()\ncount = lambda: Q.put(0) or Q.qsize()")
     with pytest.raises(TypeError, match="all replications share, of class SimpleQueue"):

@@ -49,7 +49,7 @@ class Games:
             if self.outside.has_changed():  # so that its `start` finds what the environment's left
                 instances.of(0)
             self.game, self.probes, has_drawn = self._start(0, instances.template)
-            has_drawn |= isolation.have_drawn()
+            has_drawn |= isolation.have_drawn() or not isolation.are_all
         self._per_instance = _per_instance(self.game)
         # Only a built-in policy is known to derive nothing from such a parameter in `start`.
         is_plain = self.game.is_plain and not probes

@@ -1,7 +1,7 @@
 """The generators that the user's Python can reach, each seeded for the replication.
 
-These are those behind `np.random` and `random`, those in its globals, closures and attributes, and
-those that it makes without a seed. They get their own states back afterwards.
+These are those behind `np.random` and `random`, also under `njit`, those in its globals, closures
+and attributes, and those that it makes without a seed. They get their own states back afterwards.
 """
 
 import contextlib
@@ -13,6 +13,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
+from numba import _helperlib
 
 from linbandit.engine.own import OwnWalk, lock
 from linbandit.support.fingerprint import GLOBAL_GENERATORS
@@ -32,17 +33,42 @@ class Search(OwnWalk):
         return () if isinstance(value, GENERATORS) else super().state(value)
 
 
+class _InNumba(random.Random):
+    """What `np.random` or `random` draws from in a function under `njit`. Each thread has one."""
+
+    def __init__(self, address: Any) -> None:
+        self.address = address
+
+    def getstate(self) -> Any:
+        return _helperlib.rnd_get_state(self.address())
+
+    def setstate(self, state: Any) -> None:
+        _helperlib.rnd_set_state(self.address(), state)
+
+    def seed(self, bits: Any = None, version: int = 2) -> None:
+        *words, index = random.Random(bits).getstate()[1]
+        self.setstate((index, words))
+
+    def random(self) -> Any:
+        """Only to tell whether it has been used."""
+        return self.getstate()
+
+
 def _generators(walk: Walk) -> list[Any]:
     return [value for value in walk.objects.values() if isinstance(value, GENERATORS)]
 
 
 class Generators:
-    """Those that a walk has met. `library_names` has what its code uses of libraries."""
+    """Those that a walk has met. `library_names` has what its code uses of libraries.
+
+    They `are_all` if that code is known to have no other source of chance, such as a clock.
+    """
 
     def __init__(self, walk: Walk, seed: int) -> None:
         self.seed, found = seed, _generators(walk)
         self.has_users_code = bool(walk.functions or found)
         self.may_draw = bool(found) or any(map(may_draw, walk.others))
+        self.are_all = not any(map(_may_draw_unseen, walk.others))
         self.generators = [*GLOBAL_GENERATORS, *found]  # copies must share these
         self.library_names = list(map(_name_of, walk.others))
         for code, name in zip(walk.others, self.library_names, strict=True):
@@ -52,6 +78,9 @@ class Generators:
                     f"{name} draws. Draw from self.random, or in an environment's start from rng."
                 )
         self._cores = _cores(self.generators)
+        if "numba" in map(package_of, self.library_names):
+            addresses = _helperlib.rnd_get_np_state_ptr, _helperlib.rnd_get_py_state_ptr
+            self._cores += map(_InNumba, addresses)
         self._key: tuple[int, ...] = ()
         self._entropies, self._is_borrowed = 0, False
 
@@ -136,6 +165,11 @@ def may_draw(code: object) -> bool:
     module = module_of(code)
     is_known_not_to = is_self_contained(code) and "random" not in module
     return package_of(module) != PACKAGE and (module.startswith(_DRAWING) or not is_known_not_to)
+
+
+@functools.lru_cache(maxsize=4096)
+def _may_draw_unseen(code: object) -> bool:
+    return package_of(module_of(code)) != PACKAGE and not is_self_contained(code)
 
 
 def _cores(generators: list[Any]) -> list[Any]:

@@ -48,7 +48,7 @@ class Instances:
                 self.original.check_horizon(horizon)
             self.template, has_drawn = self._start(0, rng)
             self.is_built_in = is_built_in(self.template)
-            self._draws_elsewhere = isolation.have_drawn() or has_drawn
+            self._draws_elsewhere = has_drawn or isolation.have_drawn() or not isolation.are_all
             self.vary = self._draws_elsewhere or "is_used" in vars(rng)
             self.problem = problem_of(self.template, horizon)
             if isolation.has_users_code:

@@ -7,6 +7,7 @@ What cannot be undone is refused, when the next replication would meet it.
 
 import contextlib
 import io
+import sys
 import threading
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import partial
@@ -32,11 +33,11 @@ from linbandit.support.walk import ATOMS, Walk
 # How to redo them, by an object's id, or by that and a name or key in it
 Changes = dict[Any, list[Callable[[], object]]]
 
-_FILES = (io.IOBase, np.memmap)
-# These show things, or keep threads and processes in step.
+# These show things, or run them.
 _LEFT_ALONE = ("matplotlib", "seaborn", "tqdm", "logging", "threading", "concurrent")
 # Their attributes do not show their state.
 _SEALED = (Iterator, np.random.SeedSequence, pd.api.extensions.ExtensionArray)
+_SIGNALS = (threading.Event, threading.Semaphore)  # to put one back could leave a thread waiting
 
 
 @contextlib.contextmanager
@@ -71,10 +72,11 @@ class Outside(OwnWalk):
     def state(self, value: Any) -> Iterable[object]:
         """An object is opened, or else watched through its pickle.
 
-        A file or a figure is left alone, and so is a library's object that has no pickle.
+        What has no pickle is taken for a way out of the process, such as a client of a server, and
+        is left alone. But an iterator is there to be used up, so it counts as changed.
         """
         kind, package = type(value), package_of(type(value).__module__)
-        if isinstance(value, (*GENERATORS, *_FILES)) or package in _LEFT_ALONE:
+        if isinstance(value, GENERATORS) or _is_output(value):
             self.is_whole = False
             # A generator is seeded afresh, but for the count of what it has spawned.
             core = getattr(value, "bit_generator", value)
@@ -87,10 +89,13 @@ class Outside(OwnWalk):
             return super().state(value)
         # The rest of pandas, such as an index or a grouping, only fills its own caches.
         state = pickled(value) if package != "pandas" or isinstance(value, _SEALED) else None
-        if state and has_only_attributes(kind):
+        if state and has_only_attributes(kind) and not isinstance(value, _SIGNALS):
             return super().state(value)
         self.is_whole = False
-        self.snapshot.pickles |= {id(value): (value, state)} if state else {}
+        if state:
+            self.snapshot.pickles[id(value)] = value, state
+        elif isinstance(value, Iterator):
+            self._spoilt = value
         return ()
 
     def _table(self, table: Any) -> Iterator[object]:
@@ -139,8 +144,9 @@ class Outside(OwnWalk):
             place = self.places.get(id(self._spoilt), "a parameter or a global")
             kind = "an iterator" if isinstance(self._spoilt, Iterator) else "an object"
             raise TypeError(
-                f"{place}: a replication has changed {kind} that all replications share, of class "
-                f"{type(self._spoilt).__name__}. Make or copy it in start, and keep it on self."
+                f"{place}: nothing can undo a change to {kind} that all replications share, of "
+                f"class {type(self._spoilt).__name__}. Make or copy it in start, and keep it on "
+                "self. For a log, append to a list, or open a file for writing only."
             )
 
     def _settle_caches(self) -> None:
@@ -263,6 +269,16 @@ class Outside(OwnWalk):
 
         detached(started, "")
         return changed[0] if changed else None
+
+
+def _is_output(value: Any) -> bool:
+    """Whether what is done to it goes to the screen or the disk, or to another thread."""
+    if isinstance(value, io.IOBase):
+        is_standard = any(value is each for each in (sys.stdin, sys.stdout, sys.stderr))
+        return is_standard or value.closed or not value.readable()
+    if isinstance(value, np.memmap):  # a copy of one has no mode
+        return value.mode in ("r", "r+", "w+")
+    return package_of(type(value).__module__) in _LEFT_ALONE and not isinstance(value, _SIGNALS)
 
 
 def _as(array: np.ndarray, contents: tuple[Any, ...]) -> np.ndarray:

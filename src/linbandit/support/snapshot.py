@@ -98,8 +98,10 @@ def contents_of(array: np.ndarray) -> tuple[Any, ...]:
 
 
 def pickled(value: object) -> bytes | None:
-    """Its state, only to compare. None for a connection or the like."""
+    """Its state, only to compare. None if it shows none."""
     try:
+        if isinstance(value, io.IOBase) and not isinstance(value, io.StringIO | io.BytesIO):
+            value = value.tell()  # not of a file inside an object, which may move about it at will
         _Pickler(file := io.BytesIO(), protocol=5).dump(value)
     except Exception:  # objects refuse in their own ways
         return None
@@ -115,5 +117,9 @@ class _Pickler(pickle.Pickler):
             return str, (repr(value), gc.get_referents(value))
         if isinstance(value, queue.SimpleQueue):  # which shows no more
             return str, (value.qsize(),)
+        if isinstance(value, threading.Condition):  # not who waits for it
+            return str, (id(value),)
+        if hasattr(type(value), "total_changes"):  # a connection to SQLite
+            return str, (value.total_changes,)
         is_named = isinstance(value, (type, FunctionType, *GENERATORS, *LOCKS))
         return (str, (id(value),)) if is_named and value is not str else NotImplemented
