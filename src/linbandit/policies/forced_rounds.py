@@ -26,7 +26,7 @@ class ForcesPulls(Policy):
         return super().declare().but(remembers=("is_forced", "row_mark"))
 
     def start(self, problem: Problem) -> None:
-        self.is_forced = self.rewards_lag = False
+        self.is_forced = self.rewards_lag = self.is_unpaid = False
         self.row_mark = math.nan
 
     def _choose(self, t: int, actions: Lane) -> Lane:
@@ -34,12 +34,12 @@ class ForcesPulls(Policy):
 
     def select(self, t: int, actions: Lane) -> Lane:
         arm = self._choose(t, actions)
-        self.rewards_lag |= self.row_mark < PAID
+        self.rewards_lag, self.is_unpaid = self.rewards_lag or self.is_unpaid, True
         self.row_mark = _mark(actions[arm]) if self.rewards_lag else UNMARKED
         return arm
 
     def _is_forced_sample(self, actions: Lane, arm: Lane) -> Lane:
-        mark, self.row_mark = self.row_mark, PAID
+        mark, self.row_mark, self.is_unpaid = self.row_mark, PAID, False
         if self.rewards_lag and mark > UNMARKED and mark != _mark(actions[arm]):
             raise ValueError(OUT_OF_STEP)
         # A subclass's own `select` may set `is_forced` and leave no mark.

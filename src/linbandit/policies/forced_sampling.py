@@ -102,12 +102,14 @@ class TwoFits(ForcesPulls):
     def update(self, actions: Lane, arm: Lane, reward: Lane) -> None:
         check_blocks(actions, len(self.scores))
         is_forced = self._is_forced_sample(actions, arm)
+        size = len(self.full_fits[0].estimate)
         for i in range(len(self.scores)):
-            z = block(actions, i, len(self.full_fits[0].estimate))
             if any_lane(arm == i):  # with `counts` and no mask, as this runs in every round
-                self.full_fits[i].update(z, reward, counts=arm == i)
-            if is_forced and arm == i:
-                self.forced_fits[i].update(z, reward)
+                self.full_fits[i].update(block(actions, i, size), reward, counts=arm == i)
+        if is_forced:  # in a loop of its own, since that makes the one above quicker
+            for i in range(len(self.scores)):
+                if arm == i:
+                    self.forced_fits[i].update(block(actions, i, size), reward)
 
 
 class ForcedSampling(TwoFits):
