@@ -352,3 +352,12 @@ def test_a_global_that_makes_update_read_what_select_set_is_noticed():
     with pytest.raises(ValueError, match=r"reads self\.chance"):
         agent.update(np.eye(2)[second], 1.0)
     assert agent.estimate.tolist() == [0, 1]
+
+
+@both_ways
+def test_what_select_remembers_is_not_guessed_for_an_arm_that_it_did_not_choose(compiled):
+    agent = lb.Agent(Weighted(remembered=("chance",)), dimension=2, arms=2, compiled=compiled)
+    with pytest.raises(ValueError, match=r"among leaves out.*self\.chance"):
+        agent.select(np.eye(2), among=[0])
+    agent.update(np.eye(2)[agent.select(np.eye(2), among=[1])], 1.0)
+    assert agent.estimate.tolist() == [0, 2]

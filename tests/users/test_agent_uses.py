@@ -213,6 +213,7 @@ def test_frames_masks_and_truth_values_mean_what_their_users_mean():
     for call, cause in [
         (lambda: agent.select(log[["is_new", "age"]]), "columns"),
         (lambda: agent.update(log.iloc[0][::-1], 1), "columns"),
+        (lambda: agent.update(next(log[["is_new", "age"]].itertuples(False)), 1), "columns"),
         (lambda: agent.learn(log[["is_new", "age"]], [1, 1, 1]), "columns"),
         (lambda: agent.learn(log, log.age[::-1]), "label their rows differently"),
         (lambda: agent.select(log, among=log.is_new[::-1]), "label their rows differently"),

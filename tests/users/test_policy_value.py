@@ -97,3 +97,15 @@ def test_a_policy_that_goes_where_the_log_never_went_is_refused():
     assert lb.policy_value("ad", log, **COLUMNS).value[0] == pytest.approx(log.click.mean())
     with pytest.raises(ValueError, match="cannot speak for this policy"):
         lb.policy_value(lb.Uniform(), log, **COLUMNS)
+
+
+def test_columns_go_by_position_only_if_the_actions_have_one_order():
+    last = np.tile([0.0, 0.0, 1.0], (len(LOG), 1))
+    right = lb.policy_value(last, LOG, **COLUMNS).value.tolist()
+    numbers = LOG.assign(ad=np.array([1, 2, 10])[AD])
+    assert lb.policy_value(last, numbers, **COLUMNS).value.tolist() == right
+    texts = numbers.astype({"ad": str})
+    named = pd.DataFrame(last, columns=["1", "2", "10"])
+    assert lb.policy_value(named, texts, **COLUMNS).value.tolist() == right
+    with pytest.raises(ValueError, match="one way as text and another as numbers"):
+        lb.policy_value(last, texts, **COLUMNS)

@@ -35,10 +35,12 @@ def vectors(name: str, given: Any, ndim: int, dimension: int) -> np.ndarray:
 
 def columns(given: Any, earlier: Columns) -> Columns:
     """The features' names, which may not change once a frame or a series has given them."""
-    for piece in _pieces(given):
+    for piece in (given, *_pieces(given)):
         names = tuple(
             piece.index if isinstance(piece, pd.Series) else getattr(piece, "columns", ())
         )
+        if earlier and set(getattr(piece, "_fields", ())) == set(earlier):
+            names = piece._fields  # else `itertuples` may have renamed some
         if names == tuple(range(len(names))):  # pandas numbers what has no names
             continue
         if earlier is not None and names != earlier:

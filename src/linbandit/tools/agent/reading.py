@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from linbandit.core.copies import duplicate, follow
-from linbandit.core.policy import Policy
+from linbandit.core.policy import Policy, declaration_of
 from linbandit.engine.kernels import layout_for
 from linbandit.jit import CompileError, Component, Kernel, Layout, compile_kernel
 from linbandit.support import bytecode
@@ -52,7 +52,18 @@ def _is_built_ins_affair(owner: Any, name: str, named: set[str]) -> bool:
     base: Any = next(filter(is_ours, type(owner).__mro__))
     if not issubclass(base, Policy):
         return base is type(owner)
-    return base is not Policy and name not in {*named, *base.declare(owner).remembers}
+    return base is not Policy and name not in {*named, *_built_ins(owner)}
+
+
+def users_memory(policy: Policy) -> list[str]:
+    """What it `remembers`, but for what a built-in does, which can do without."""
+    places = {path: state.place(policy, path) for path in declaration_of(policy).remembers}
+    return [path for path, (owner, name) in places.items() if name not in _built_ins(owner)]
+
+
+def _built_ins(owner: Any) -> tuple[str, ...]:
+    base: Any = next(filter(is_ours, type(owner).__mro__), object)
+    return base.declare(owner).remembers if issubclass(base, Policy) else ()
 
 
 def _compiled(root: Component) -> tuple[Layout, Kernel] | None:

@@ -10,7 +10,7 @@ from linbandit.core.policy import Policy
 from linbandit.core.problem import Kind
 from linbandit.core.steps import is_our_step
 from linbandit.numerics.ties import TIE
-from linbandit.tools.agent import inputs, stand_ins
+from linbandit.tools.agent import inputs, reading, stand_ins
 from linbandit.tools.agent.pending import Pending, Selection
 from linbandit.tools.agent.player import ALIKE_OFFERS, MOST_COMPILATIONS, Player
 from linbandit.tools.agent.runner import BOUNDS, INDEX, PROBABILITIES, REWARD, SELECT, UPDATE
@@ -130,6 +130,11 @@ class Session(Player):
         leaders = self._leaders(t, actions, allowed)
         if (arm := int(self.runner.call(SELECT, t, actions)[0])) in allowed:
             return arm, True
+        if left := reading.users_memory(self.runner.started):
+            raise ValueError(
+                f"{self.name}.select chose an arm that among leaves out, and its update needs "
+                f"self.{left[0]} of the arm that is played: offer only the allowed rows"
+            )
         return int(np.random.default_rng([self.seed, self.tie_round]).choice(leaders)), False
 
     def _leaders(self, t: int, actions: np.ndarray, allowed: np.ndarray) -> np.ndarray:
@@ -227,7 +232,7 @@ class Session(Player):
         if left:
             raise ValueError(
                 f"{self.name}.update reads self.{left[0]}, which select sets, so it can only learn "
-                "the reward of its latest choice. Declare that in remembers, or name it in the "
+                "the reward of its latest own choice. Declare that in remembers, or name it in the "
                 "class's tuple scratch if its latest value will do"
             )
         if left is None and not (self.is_trusted or _declares_what_is_left(self.policy)):

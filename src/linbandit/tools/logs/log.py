@@ -38,6 +38,7 @@ class Log:
         if frame.empty:
             raise ValueError("the log has no rows")
         self.actions, self.arms, notes = classes_of(columns["action"], "action", is_sorted=True)
+        self.logged_actions = columns["action"]
         self.rewards = numbers_of(columns["reward"], "reward")
         self.context = frame.drop(columns=list(roles.values()))
         self.features, more = features_of(self.context, len(self.arms), scaling)

@@ -148,6 +148,12 @@ def _for_each_arm(name: str, values: Any, log: Log, absent: float) -> np.ndarray
         arms = _indices(name, frame.columns.to_series(), log)
     elif frame.shape[1] == len(log.arms):
         arms = np.arange(len(log.arms))
+        as_sorted = pd.Series(log.actions).groupby(log.logged_actions.to_numpy()).first()
+        if not as_sorted.is_monotonic_increasing:
+            raise ValueError(
+                f"{name} is ambiguous, since the actions sort one way as text and another as "
+                "numbers: give a DataFrame with the actions as its columns"
+            )
     else:
         raise ValueError(f"{name} must have a column for each action: {listed(log.arms)}")
     for arm, (_, column) in zip(arms, frame.items(), strict=True):
