@@ -69,6 +69,7 @@ ORDINARY = {
     "scikit-learn": "from sklearn.linear_model import LinearRegression as L\n"
     "M = L().fit([[0], [1]], [A, A])\ngap = lambda: M.predict([[0]])[0]",
     "a cache": "gap = functools.cache(lambda: A)",
+    "njit": "f = numba.njit(lambda a: np.sqrt(a * abs(a)))\ngap = lambda: f(A)",
     "draws": "G = np.random.default_rng(0)\ngap = lambda: A + 0 * G.random() * random.random()",
     "ours": "gap = lambda: lb.sqrt(A * A) + lb.Ridge(2).log_det",
 }
@@ -101,6 +102,21 @@ def test_a_value_from_outside_is_read_again(way, folder, monkeypatch):
 def test_what_may_read_outside_is_not_stored(name, folder):
     with pytest.warns(RuntimeWarning, match="cells are not stored"):
         study(f"f = {name}\ngap = lambda: bool(f)")
+    assert not list(folder.iterdir())
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "gap = numba.njit(lambda: A)\nA = 1; gap(); A = 2",
+        "f = numba.njit(lambda: 1)\ngap = numba.njit(lambda: f())\n"
+        "gap(); f = numba.njit(lambda: 2)",
+        "def make(a):\n f = numba.njit(lambda: a)\n f(); a = 2\n return f\ngap = make(1)",
+    ],
+)
+def test_what_numba_kept_from_before_is_not_stored(code, folder):
+    with pytest.warns(RuntimeWarning, match="Numba keeps the value"):
+        assert study(code) == 1
     assert not list(folder.iterdir())
 
 

@@ -84,3 +84,14 @@ def test_a_probes_offer_stays(compiled):
     options = {"horizon": 30, "replications": 3, "compiled": compiled}
     runs = lb.simulate(lb.LinUCB(), ENVIRONMENTS["fresh"], probe=KeepsTheOffer(), **options)
     assert runs.drift.max() == 0
+
+
+def test_a_row_stays_in_a_policy_that_is_started_for_each_replication():
+    class Draws(Keeps):
+        def start(self, problem):
+            super().start(problem)
+            self.luck = self.random.uniform()
+
+    probe = lb.Trace(["drift", "luck"])
+    runs = lb.simulate(Draws(), ENVIRONMENTS["fresh"], horizon=30, replications=3, probe=probe)
+    assert not runs.drift.any() and runs.luck.nunique() == 3

@@ -270,16 +270,16 @@ def test_code_that_cannot_draw_leaves_another_threads_generators_alone():
 def test_a_frame_that_start_changes():
     frame = pd.DataFrame({"mean": [0.0, 1.0], "name": ["a", "b"]})
 
-    class Grows(lb.Environment):
+    class Fills(lb.Environment):
         def start(self, rng):
-            frame["mean"] *= 2
+            frame["mean"] = [0.0, 2.0]
             self.actions, self.theta = np.eye(2), frame["mean"].to_numpy(copy=True) + rng.random()
 
     class First(lb.Policy):
         def select(self, t, actions):
             return 0
 
-    assert regrets(First(), Grows(noise=0), compiled=True) == pytest.approx([10] * 3)
+    assert regrets(First(), Fills(noise=0), compiled=True) == pytest.approx([10] * 3)
     assert frame["mean"].tolist() == [0, 2]
 
 
@@ -361,3 +361,38 @@ def test_a_pure_loader_is_not_run_for_each_replication(tmp_path, capsys, cache, 
     for _ in range(2):
         regrets(lb.UCB1(), arms, replications=20, compiled=compiled)
     assert capsys.readouterr().out.count("loading") == 2  # the second is the proof
+
+
+@pytest.mark.parametrize("compiled", [False, True])
+@pytest.mark.parametrize(
+    "code",
+    [
+        "L = [1, 2, 3, 4, 5]\ngap = L.pop",
+        "F = pd.DataFrame({'n': [1]})\ndef gap():\n F['n'] *= 2\n return F.n[0]",
+        "from scipy.stats import qmc\nS = qmc.Halton(1)\ngap = lambda: S.random(1)[0, 0]",
+        "class C: n = 0\ndef gap():\n C.n += 1\n return np.random.default_rng(C.n).random()",
+        "import time\ngap = lambda: np.random.default_rng(int(time.perf_counter() * 1e9)).random()",
+    ],
+)
+def test_instances_that_are_meant_to_follow_one_another_are_refused(code, compiled):
+    gap = made(code)["gap"]
+    with pytest.raises(TypeError, match="theta came out differently twice"):
+        regrets(lb.UCB1(), lb.GaussianArms(means=lambda _: [0, gap()], noise=0), compiled=compiled)
+
+
+def test_a_whole_number_from_the_global_that_a_draw_of_means_sets():
+    drawn = {}
+
+    class Oracle(lb.Policy):
+        def start(self, problem):
+            self.arm = int(np.argmax(drawn["means"]))
+
+        def select(self, t, actions):
+            return self.arm
+
+    def means(rng):
+        drawn["means"] = rng.random(4)
+        return drawn["means"]
+
+    arms = lb.GaussianArms(means=means, noise=0)
+    assert regrets(Oracle(), arms, replications=9, compiled=True) == [0] * 9

@@ -3,6 +3,8 @@
 import collections
 import functools
 import math
+import sys
+import types
 
 import numpy as np
 import pandas as pd
@@ -434,3 +436,49 @@ def test_an_agent_puts_back_what_an_inner_policy_remembers():
     for number, (arm, x) in enumerate(rounds):
         agent.update(arm, 2 * x if number < 4 else 9.0, covariates=[x])
     np.testing.assert_allclose(agent.estimate, [[0, 2], [0, 2]], atol=1e-9)
+
+
+@BOTH
+def test_a_probe_that_draws_through_the_environment_leaves_the_run_as_it_was(compiled):
+    class Asks(lb.Probe):
+        reports = ("squares",)
+
+        def start(self, problem, policy):
+            self.squares = 0.0
+
+        def observe(self, t, policy, environment, actions, arm, reward):
+            self.squares += (environment.reward(actions, arm) - reward) ** 2
+
+    problem = lb.RandomActions(arms=4, theta=[0.6, 0.8], noise=1)
+    options = {"horizon": 500, "replications": 2, "checkpoints": [], "compiled": compiled}
+    runs = lb.simulate(lb.LinUCB(), problem, probe=Asks(), **options)
+    assert runs.regret.equals(lb.simulate(lb.LinUCB(), problem, **options).regret)
+    # Its noise is independent of the run's, and differs between replications.
+    assert runs.squares.tolist() == pytest.approx([1000] * 2, rel=0.25)
+    assert runs.squares.is_unique
+
+
+@BOTH
+def test_oful_explores_a_table_whose_rewards_are_large(compiled):
+    frame = pd.DataFrame({"x": np.linspace(0, 1, 400), "low": 100.0, "high": 110.0})
+    table = lb.Dataset(frame, rewards=["low", "high"])
+    options = {"horizon": 400, "replications": 8, "checkpoints": [], "compiled": compiled}
+    runs = lb.simulate(lb.OFUL(noise=0.5, delta=0.05), table, **options)
+    assert runs.inferior_pulls.max() < 100
+
+
+def test_a_theta_that_start_would_replace_is_refused():
+    arms = lb.GaussianArms(means=[0.0, 1.0], noise=0)
+    arms.theta = np.array([0.0, 2.0])
+    with pytest.raises(TypeError, match="theta is no parameter of GaussianArms"):
+        lb.simulate(First(), arms, horizon=1)
+
+
+def test_a_step_that_finds_a_module_by_text_sees_its_current_value(monkeypatch):
+    class Reads(lb.Policy):
+        def select(self, t, actions):
+            return sys.modules["settings_of_a_study"].arm
+
+    monkeypatch.setitem(sys.modules, "settings_of_a_study", module := types.ModuleType("m"))
+    for module.arm in (0, 1):
+        assert lb.simulate(Reads(), TWO, horizon=1).regret.item() == 1 - module.arm

@@ -137,3 +137,18 @@ class Unplayable(Always):
 def test_a_bad_argument_is_refused_by_name_before_anything_runs(last, options, cause):
     with pytest.raises((TypeError, ValueError), match=cause):
         tune({"first": (Unplayable, {"pick": [0, 1]}), "last": last}, **options)
+
+
+def test_settings_that_go_through_a_global_are_each_policys_own():
+    config = {}
+
+    class Configured(lb.Policy):
+        def select(self, t, actions):
+            return config["pick"]
+
+    def make(pick):
+        config["pick"] = pick
+        return Configured()
+
+    runs = tune({"a": (make, {"pick": [0, 1, 2]}), "b": (make, {"pick": [2]})}).runs
+    assert runs[runs.t == 3].regret.tolist() == [0, 0, 1.5, 1.5]

@@ -4,6 +4,8 @@ import pickle
 import sys
 import warnings
 from pathlib import Path
+from types import ModuleType
+from typing import Any
 
 import pandas as pd
 import scipy
@@ -14,7 +16,9 @@ from linbandit.engine.series import Columns
 from linbandit.engine.simulation import simulate
 from linbandit.support import bytecode, store
 from linbandit.support.fingerprint import Fingerprint
-from linbandit.support.libraries import is_self_contained, name_of
+from linbandit.support.libraries import is_installed, is_self_contained, module_of, name_of
+from linbandit.support.snapshot import MISSING
+from linbandit.support.walk import Walk
 
 FORMAT = "sweep cell, format 1"
 # Attributes that lead to things which no line names. The last two do so on a data frame.
@@ -71,6 +75,11 @@ def _way_out(found: Fingerprint) -> str | None:
                     "which may read a file, a clock or a setting: use it in setup, and pass the "
                     "result on"
                 )
+        for helper in filter(_has_frozen_variables, walk.objects.values()):
+            return (
+                f"{helper.__name__} reads a variable from outside, and Numba keeps the value that "
+                "it saw first: pass it as an argument"
+            )
         indirect = (
             _INDIRECT | _INDIRECT_IN_FRAMES if id(pd.DataFrame) in walk.objects else _INDIRECT
         )
@@ -78,3 +87,13 @@ def _way_out(found: Fingerprint) -> str | None:
             for name in indirect.intersection(bytecode.read(function.__code__).names):
                 return f"{function.__qualname__} finds code or data through {name}"
     return None
+
+
+def _has_frozen_variables(value: Any) -> bool:
+    if not (type(value).__module__.startswith("numba.") and hasattr(value, "__wrapped__")):
+        return False
+    walk = Walk(value.__wrapped__)
+    read = [each for each in walk.snapshot.entries[2] if each is not MISSING]
+    return any(function.__closure__ for function in walk.functions) or not all(
+        (callable(x) or isinstance(x, ModuleType)) and is_installed(module_of(x)) for x in read
+    )

@@ -33,6 +33,8 @@ class Game(Component):
         self.policy, self.environment, self.probe = policy, environment, _joined(probes)
         self.noise, self.structure = Stream(Purpose.NOISE), problem.structure
         self.arms, self.dimension = problem.arms, problem.dimension
+        # What a user's probe draws through the environment must not move the later offers.
+        self.for_probes = None if all(map(is_built_in, probes)) else Stream(Purpose.PROBES)
         self.regret = self.inferior_pulls = 0.0
         self.reaches_generators = False  # other than its streams, which only plain Python can
         self.check_offer, self.promised = guards.for_offers(
@@ -79,7 +81,11 @@ class Game(Component):
             arm = guards.checked_index(policy.select(t, self.shown(actions)), len(actions))
         mean, best = self.mean_and_best(self, t, actions, arm)
         reward = self.pay(environment, self.noise, actions, arm, mean)
+        if self.for_probes is not None:
+            environment.random.exchange(self.for_probes)
         self.probe.observe(t, policy, environment, actions, arm, reward)
+        if self.for_probes is not None:
+            environment.random.exchange(self.for_probes)
         policy.update(self.shown(actions), arm, reward)
         self.regret += max(best - mean, 0.0)
         self.inferior_pulls += where(best - mean > TIE * abs(best), 1.0, 0.0)

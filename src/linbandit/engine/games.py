@@ -46,15 +46,15 @@ class Games:
             self._probes = [checked(probe, Probe, isolation) for probe in probes]
             problem = problem_for(self._policy, instances.template, instances.problem)
             check_fit(self._policy, problem)
-            if self.outside.has_changed():  # so that its `start` finds what the environment's left
-                instances.of(0)
+            if has_changed := self.outside.has_changed():
+                instances.of(0)  # so that the policy's `start` finds what the environment's left
             self.game, self.probes, has_drawn = self._start(0, instances.template)
             has_drawn |= isolation.have_drawn() or not isolation.are_all
         self._per_instance = _per_instance(self.game)
         # Only a built-in policy is known to derive nothing from such a parameter in `start`.
         is_plain = self.game.is_plain and not probes
         is_told = self._has_read_actions or (self._per_instance and not is_plain)
-        self._start_each = has_drawn or bool(instances.vary and is_told)
+        self._start_each = has_drawn or bool(instances.vary and (is_told or has_changed))
 
     def _problem(self, environment: Environment) -> Problem:
         if self.instances.is_built_in or environment is self.instances.template:
@@ -85,7 +85,9 @@ class Games:
         return game, probes, has_drawn
 
     def _game(self, replication: int) -> Game:
-        return self._start(replication, self.instances.of(replication))[0]
+        game = self._start(replication, self.instances.of(replication))[0]
+        game.keep = self.game.keep  # which `copy_offers` may have changed
+        return game
 
     @contextlib.contextmanager
     def at_the_start(self) -> Iterator[None]:
@@ -151,7 +153,8 @@ class Games:
 
 
 def _streams(game: Game) -> tuple[Stream, ...]:
-    return game.environment.random, game.noise, game.policy.random
+    streams = game.environment.random, game.noise, game.policy.random, game.for_probes
+    return tuple(stream for stream in streams if stream is not None)
 
 
 def _per_instance(game: Game) -> list[PerInstance]:

@@ -13,9 +13,9 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
-from numba import _helperlib
 
 from linbandit.engine.own import OwnWalk, lock
+from linbandit.jit import numbas_generators
 from linbandit.support.fingerprint import GLOBAL_GENERATORS
 from linbandit.support.libraries import PACKAGE, is_self_contained, module_of, name_of, package_of
 from linbandit.support.snapshot import GENERATORS, pickled
@@ -31,27 +31,6 @@ class Search(OwnWalk):
 
     def state(self, value: Any) -> Iterable[object]:
         return () if isinstance(value, GENERATORS) else super().state(value)
-
-
-class _InNumba(random.Random):
-    """What `np.random` or `random` draws from in a function under `njit`. Each thread has one."""
-
-    def __init__(self, address: Any) -> None:
-        self.address = address
-
-    def getstate(self) -> Any:
-        return _helperlib.rnd_get_state(self.address())
-
-    def setstate(self, state: Any) -> None:
-        _helperlib.rnd_set_state(self.address(), state)
-
-    def seed(self, bits: Any = None, version: int = 2) -> None:
-        *words, index = random.Random(bits).getstate()[1]
-        self.setstate((index, words))
-
-    def random(self) -> Any:
-        """Only to tell whether it has been used."""
-        return self.getstate()
 
 
 def _generators(walk: Walk) -> list[Any]:
@@ -79,8 +58,7 @@ class Generators:
                 )
         self._cores = _cores(self.generators)
         if "numba" in map(package_of, self.library_names):
-            addresses = _helperlib.rnd_get_np_state_ptr, _helperlib.rnd_get_py_state_ptr
-            self._cores += map(_InNumba, addresses)
+            self._cores += numbas_generators()
         self._key: tuple[int, ...] = ()
         self._entropies, self._is_borrowed = 0, False
 

@@ -44,6 +44,7 @@ class Instances:
         with isolation.borrowed():
             isolation.tie(0, ENVIRONMENT)
             self.original = checked(environment, Environment, isolation)
+            _refuse_lost_theta(self.original)
             if horizon is not None:
                 self.original.check_horizon(horizon)
             self.template, has_drawn = self._start(0, rng)
@@ -97,18 +98,24 @@ class Instances:
         return None if has_drawn or self.outside.has_changed() else instances
 
     def _check_repeatable(self) -> None:
-        if any(name.rpartition(".")[2] in _UNREPEATABLE for name in self.isolation.library_names):
-            return
-        self.outside.reset()
+        """With nothing undone: a `start` that takes the next of a list means each to differ."""
+        is_exempt = any(n.rpartition(".")[2] in _UNREPEATABLE for n in self.isolation.library_names)
         again = vars(self._start(0, instance_generator(self.isolation.seed, 0))[0])
         for name, value in vars(self.template).items():
-            other = again.get(name)
+            other = value if is_exempt and name != "theta" else again.get(name)
             if value is not other and is_numeric(value) and not is_equal(value, other):
                 raise TypeError(
                     f"{place_of(self.template, 'start')}: {name} came out differently twice from "
-                    "one seed, so it depends on an iterator, a counter or a source that no seed "
-                    "fixes. Draw it from rng."
+                    "one seed, so it depends on a global that start changes, or on a source that "
+                    "no seed fixes. Draw it from rng, and copy a global before you change it."
                 )
+
+
+def _refuse_lost_theta(environment: Any) -> None:
+    is_set = "theta" in vars(environment).keys() - environment.__dataclass_fields__
+    if is_set and not environment._frozen and is_built_in(environment):
+        name = type(environment).__name__
+        raise TypeError(f"theta is no parameter of {name}, whose start would replace it")
 
 
 @functools.cache

@@ -199,7 +199,9 @@ class Series:
             ) from error
         except ValueError as error:
             if "read-only" in str(error):  # NumPy has no class for it
-                error.add_note("Only select, on the ball, may write to actions. Copy them first.")
+                error.add_note(
+                    "Steps cannot write to actions, or to a built-in's parameters: copy."
+                )
             raise
 
 

@@ -14,6 +14,7 @@ from linbandit.jit.cache import cache_folder, compile_kernel
 from linbandit.jit.callbacks import stopping_when
 from linbandit.jit.component import Component, frozen_message, shared
 from linbandit.jit.errors import CompileError, NeedsPython, warn_once
+from linbandit.jit.generators import numbas_generators
 from linbandit.jit.kernel import Kernel
 from linbandit.jit.machine import register_words
 from linbandit.jit.primitives import (
@@ -71,6 +72,7 @@ __all__ = [
     "labelled",
     "multiply_into",
     "not_inlined",
+    "numbas_generators",
     "pure",
     "read_only",
     "register_words",

@@ -28,8 +28,12 @@ def per_instance_norm(given: NormBound, d: int) -> PerInstance:
 def _norm_of_theta(d: int, environment: Any) -> tuple[float, bool]:
     theta = getattr(environment, "theta", None)
     if not isinstance(theta, np.ndarray) or theta.shape != (d,):
-        # A table of data has no θ* for any S to bound.
-        return 1.0, theta is None and environment is not None and is_built_in(environment)
+        # A table has no θ*. With S of a reward's size, an untried arm still looks as good as any.
+        payoffs = (
+            vars(environment).get("payoffs") if getattr(environment, "is_table", False) else None
+        )
+        size = 1.0 if payoffs is None else max(1.0, float(np.abs(payoffs).max()))
+        return size, theta is None and environment is not None and is_built_in(environment)
     norm = math.hypot(*theta.tolist())
     # With a `mean` of the user's, `theta` may be something else.
     is_linear = is_our_step(environment.mean)

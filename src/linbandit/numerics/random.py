@@ -28,6 +28,7 @@ class Purpose(IntEnum):
     CONTEXTS = 1
     NOISE = 2
     POLICY = 3
+    PROBES = 4
 
 
 @functools.lru_cache(maxsize=3)  # for each stream: all policies and cells of a study share them

@@ -25,7 +25,7 @@ _SELF_CONTAINED = frozenset(
     abc _abc bisect _bisect cmath collections _collections _collections_abc contextlib copy copyreg
     dataclasses enum fractions functools _functools heapq _heapq itertools json math numbers
     operator _operator random _random re reprlib statistics string types typing warnings _warnings
-    _thread.get_ident _thread.lock _thread.RLock
+    _thread.get_ident _thread.lock _thread.RLock weakref.ReferenceType
     numpy -numpy.load -numpy.loadtxt -numpy.genfromtxt -numpy.fromfile -numpy.fromregex
     -numpy.memmap -numpy.datetime64 -numpy.rec -numpy.ma.mrecords -numpy.ctypeslib -numpy.f2py
     -numpy.lib.npyio -numpy.lib._npyio_impl -numpy.lib.format -numpy.lib._format_impl -numpy.testing
@@ -37,7 +37,7 @@ _SELF_CONTAINED = frozenset(
     pandas.arrays pandas.api pandas.DataFrame pandas.Series pandas.Index pandas.RangeIndex
     pandas.MultiIndex pandas.Categorical pandas.CategoricalDtype pandas.StringDtype pandas.NA
     pandas.BooleanDtype pandas.Int64Dtype pandas.Float64Dtype pandas.concat pandas.get_dummies
-    pandas.isna pandas.notna pyarrow.lib._restore_array pyarrow.lib.chunked_array
+    pandas.Flags pandas.isna pandas.notna pyarrow.lib._restore_array pyarrow.lib.chunked_array
     pyarrow.lib.py_buffer pyarrow.lib.type_for_alias pyarrow.lib.Buffer pyarrow.lib.DataType
     pyarrow.lib.ChunkedArray pyarrow.lib.StringArray pyarrow.lib.LargeStringArray
     linbandit.bounds linbandit.core linbandit.environments -linbandit.environments.tables

@@ -2,6 +2,7 @@
 
 import difflib
 import inspect
+import sys
 from dataclasses import replace
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
@@ -71,6 +72,8 @@ def lift(e: Emitter, value: Any) -> Value:
     if type(value) is np.ndarray and value.size <= LARGEST_GLOBAL:
         supported(value.dtype)
         return memory.constant_array(e, value) if value.ndim else constant(value[()])
+    if value is sys.modules:  # no walk follows it, so a kernel would keep old values
+        raise NeedsPython("sys.modules is not compiled")
     return Static(value)
 
 

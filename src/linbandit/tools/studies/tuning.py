@@ -134,7 +134,13 @@ def tune(
         trials[name] = search(partial(_players, name, make, environment), grid)
         settings[name] = _choose(name, trials[name], grid, column, sign)
         chosen[name] = make(**settings[name])
-    runs = run(lambda stage: (chosen, environment), {"stage": ["report"]}).drop(columns="stage")
+
+    def reported(stage: str) -> tuple[dict[str, Policy], Environment]:
+        """Each is made just before its run, since `make` may put its settings in a global."""
+        policy = searches[stage][0](**settings[stage]) if stage in searches else chosen[stage]
+        return {stage: policy}, environment
+
+    runs = run(reported, {"stage": list(policies)}).drop(columns="stage")
 
     edges: dict[str, list[str]] = {}
     for name, (_, grid) in searches.items():
