@@ -64,6 +64,7 @@ ORDINARY = {
     "an enum": "class E(enum.Enum): a = A\ngap = lambda: E.a.value",
     "containers": "D = collections.defaultdict(list, a=collections.deque([A]))\n"
     "gap = lambda: functools.reduce(operator.add, itertools.chain(D['a']))",
+    "arguments": "import argparse\nargs = argparse.Namespace(a=A)\ngap = lambda: args.a",
     "a module": "m = types.ModuleType('m'); m.a = A\ngap = lambda: m.a",
     "a library's attribute": "sys.argv = [A]\ngap = lambda: sys.argv[0]",
     "scikit-learn": "from sklearn.linear_model import LinearRegression as L\n"
@@ -118,6 +119,14 @@ def test_what_numba_kept_from_before_is_not_stored(code, folder):
     with pytest.warns(RuntimeWarning, match="Numba keeps the value"):
         assert study(code) == 1
     assert not list(folder.iterdir())
+
+
+def test_a_vectoriser_may_read_files():
+    pytest.importorskip("sklearn")
+    with pytest.warns(RuntimeWarning, match="not stored.*CountVectorizer"):
+        study(
+            "from sklearn.feature_extraction import text\ngap = lambda: bool(text.CountVectorizer)"
+        )
 
 
 def test_what_a_cache_kept_from_before_is_not_stored_for_the_new_value():

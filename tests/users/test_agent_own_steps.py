@@ -361,3 +361,31 @@ def test_what_select_remembers_is_not_guessed_for_an_arm_that_it_did_not_choose(
         agent.select(np.eye(2), among=[0])
     agent.update(np.eye(2)[agent.select(np.eye(2), among=[1])], 1.0)
     assert agent.estimate.tolist() == [0, 2]
+
+
+@both_ways
+def test_a_named_discard_withdraws_the_oldest_and_undoes_no_round(compiled):
+    agent = lb.Agent(Weighted(remembered=("chance",)), dimension=2, arms=2, compiled=compiled)
+    assert [agent.select(np.eye(2)) for _ in range(3)] == [1, 0, 1]
+    agent.discard([0, 1])
+    agent.update([0, 1], 1.0)
+    assert agent.estimate.tolist() == [0, 4] and agent.select(np.eye(2)) == 0
+
+
+@both_ways
+@pytest.mark.parametrize(
+    "base", [lb.LinUCB(), lb.LinUCB(per_arm=True), lb.Greedy()], ids=["shared", "per arm", "greedy"]
+)
+def test_among_goes_by_the_features_that_a_subclass_makes(base, compiled):
+    class Squares(type(base)):
+        def select(self, t, actions):
+            return super().select(t, actions**2)
+
+        def update(self, actions, arm, reward):
+            super().update(actions**2, arm, reward)
+
+    policy = Squares(per_arm=True) if getattr(base, "per_arm", False) else Squares()
+    agent, rows = lb.Agent(policy, dimension=1, compiled=compiled), np.array([[3.0], [-2], [1]])
+    for arm in range(3):
+        agent.update(rows, rows[arm, 0] ** 2, arm=arm)
+    assert agent.select(rows) == 0 and agent.select(rows, among=[1, 2]) == 1

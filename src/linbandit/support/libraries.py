@@ -25,13 +25,14 @@ _SELF_CONTAINED = frozenset(
     abc _abc bisect _bisect cmath collections _collections _collections_abc contextlib copy copyreg
     dataclasses enum fractions functools _functools heapq _heapq itertools json math numbers
     operator _operator random _random re reprlib statistics string types typing warnings _warnings
-    _thread.get_ident _thread.lock _thread.RLock weakref.ReferenceType
+    argparse.Namespace _thread.get_ident _thread.lock _thread.RLock weakref.ReferenceType
     numpy -numpy.load -numpy.loadtxt -numpy.genfromtxt -numpy.fromfile -numpy.fromregex
     -numpy.memmap -numpy.datetime64 -numpy.rec -numpy.ma.mrecords -numpy.ctypeslib -numpy.f2py
     -numpy.lib.npyio -numpy.lib._npyio_impl -numpy.lib.format -numpy.lib._format_impl -numpy.testing
     scipy.cluster scipy.fft scipy.integrate scipy.interpolate scipy.linalg scipy.ndimage
     scipy.optimize scipy.signal scipy.sparse -scipy.sparse._matrix_io scipy.spatial scipy.special
     scipy.stats scipy._lib numba sklearn -sklearn.datasets -sklearn._config
+    -sklearn.feature_extraction.text
     pandas.core -pandas.core.computation -pandas.core.tools.datetimes -pandas.core.indexes.period
     -pandas.core.indexes.datetimes pandas._libs -pandas._libs.tslibs -pandas._libs.parsers
     pandas.arrays pandas.api pandas.DataFrame pandas.Series pandas.Index pandas.RangeIndex

@@ -138,8 +138,8 @@ class Agent:
     ) -> None:
         """Withdraw a selection whose reward will never come: by default the one just made.
 
-        That one is undone, but for its random draws. An earlier one, named as for `update`, no
-        longer awaits a reward.
+        That one is undone, but for its random draws. Of those named as for `update`, the oldest
+        only stops awaiting its reward.
 
         Examples
         --------

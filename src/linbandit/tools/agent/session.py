@@ -104,8 +104,13 @@ class Session(Player):
             self.pending.remove(selection)
 
     def _is_steered(self) -> bool:
-        """Whether `among` must reach a `select` that is shown all the rows of a changing offer."""
-        return self.is_ragged and self.declared.by_vector and not self.may_renumber
+        """Whether `among` must reach a `select` that is shown all the rows."""
+        if self.may_renumber or self.by_index:
+            return False
+        # A built-in's rating of the rows does not speak for a `select` of the user's.
+        rating = self.policy.upper_bounds if self.declared.has_upper_bounds else self.policy.declare
+        is_inherited = self.declared.estimate and is_our_step(rating) and self.has_own("select")
+        return bool(is_inherited) or (self.is_ragged and self.declared.by_vector)
 
     def _select_among(self, t: int, actions: np.ndarray, allowed: np.ndarray) -> tuple[int, bool]:
         """The arm, and whether the policy chose it."""
@@ -272,7 +277,7 @@ class Session(Player):
         self.undo = None
 
     def discard(self, action: Any, arm: Any, covariates: Any) -> None:
-        if action is not None or arm is not None:
+        if is_named := action is not None or arm is not None:
             vector, _, arm = self.played(action, arm, covariates)
             key, arm = self._key(vector, arm), 0 if self.by_vector else arm
         elif self.undo:
@@ -283,8 +288,8 @@ class Session(Player):
         if self.keeps_selections:
             if len(waiting) != 1:
                 raise ValueError(f"action must await a reward on one arm, not on {len(waiting)}")
-            self._remove(self.pending.newest(key, arm := waiting[0].arm))
-        if self.undo and self.undo[0] == (key, arm):
+            self._remove(waiting[0] if is_named else self.pending.newest(key, waiting[0].arm))
+        if not is_named:
             _, self.latest, (runner, snapshot) = self.undo
             earlier, now = runner.policy_at(snapshot), self.runner.current()
             vars(earlier.random).update(vars(now.random))  # a draw is never used twice
