@@ -1,6 +1,7 @@
 """Parameters, defaults, promises, bad values and ties: the right number, or an error by name."""
 
 import collections
+import dataclasses
 import functools
 import math
 import sys
@@ -482,3 +483,70 @@ def test_a_step_that_finds_a_module_by_text_sees_its_current_value(monkeypatch):
     monkeypatch.setitem(sys.modules, "settings_of_a_study", module := types.ModuleType("m"))
     for module.arm in (0, 1):
         assert lb.simulate(Reads(), TWO, horizon=1).regret.item() == 1 - module.arm
+
+
+class Scales(lb.Policy):
+    inner: lb.Policy
+    x: float = 1.0
+    y: float = 1.0
+
+    def start(self, problem):
+        self.inner.start(dataclasses.replace(problem, altered=True))
+
+    def select(self, t, actions):
+        return self.inner.select(t, self.x * actions)
+
+    def update(self, actions, arm, reward):
+        self.inner.update(self.x * actions, arm, self.y * reward)
+
+
+@BOTH
+@pytest.mark.parametrize(("x", "y"), [(0.1, 1.0), (1.0, 20.0)])
+def test_a_default_bound_is_tested_where_a_wrapper_may_scale_the_data(x, y, compiled):
+    def regrets(policy):
+        arms = lb.GaussianArms(means=[0.5, 0.8], noise=0.001)
+        options = {"horizon": 500, "replications": 4, "checkpoints": [], "compiled": compiled}
+        return lb.simulate(policy, arms, **options).regret.tolist()
+
+    oful = lb.OFUL(noise=0.02, delta=0.01)
+    assert regrets(Scales(inner=oful)) == pytest.approx(regrets(oful))
+    with pytest.raises(ValueError, match="norm_bound was left out"):
+        regrets(Scales(inner=oful, x=x, y=y))
+
+
+@BOTH
+def test_thompson_sampling_with_a_radius_takes_an_override_of_it(compiled):
+    class Flat(lb.ThompsonSampling):
+        def confidence_radius(self, t):
+            return 0.0
+
+    flat = Flat(radius="determinant", noise=0.3, delta=0.1)
+    policies = {"flat": flat, "given": lb.ThompsonSampling(radius=lambda t, d, g: 0.0)}
+    problem = lb.RandomActions(arms=5, theta=[0.6, 0.8], noise=0.3)
+    runs = lb.simulate(policies, problem, horizon=100, checkpoints=[], compiled=compiled)
+    assert runs.regret[0] == runs.regret[1]
+
+
+@BOTH
+def test_phased_elimination_takes_a_copy_of_its_set_and_no_other_rows(compiled):
+    class Copies(lb.PhasedElimination):
+        scale: float = 1.0
+
+        def update(self, actions, arm, reward):
+            super().update(self.scale * actions, arm, reward)
+
+    def regret(kind, **more):
+        rows = lb.FixedActions(actions=[[1, 0], [0, 1], [0.6, 0.6]], theta=[0.2, 0.9], noise=0.1)
+        policy = kind(noise=0.1, delta=0.1, **more)
+        return lb.simulate(policy, rows, horizon=50, compiled=compiled).regret.tolist()
+
+    assert regret(Copies) == regret(lb.PhasedElimination)
+    with pytest.raises(ValueError, match="fixed set itself"):
+        regret(Copies, scale=2.0)
+
+
+@BOTH
+def test_estimation_of_a_fit_with_no_design_matrix(compiled):
+    problem, probe = lb.LogisticRewards(arms=4, theta=[1, -1]), lb.Estimation()
+    runs = lb.simulate(lb.LogisticUCB(), problem, horizon=300, probe=probe, compiled=compiled)
+    assert runs.estimation_error.iloc[-1] < 0.7 and runs.smallest_eigenvalue.isna().all()

@@ -19,6 +19,8 @@ OTHER_ACTIONS = (
 )
 # The started environment of the replication that plain Python is starting or playing
 current_environment: ContextVar[Any] = ContextVar("environment", default=None)
+# Whether the policy that is being started will learn that environment's actions and rewards as such
+learns_unchanged: ContextVar[bool] = ContextVar("learns unchanged", default=False)
 
 
 class Kind(Enum):
@@ -150,7 +152,9 @@ class PerInstance(Component):
         self.is_assumed: bool | None = None  # unlike False, None is known while compiling
         if self.default:
             self.value, is_known = self.default(environment)
-            self.is_assumed = None if is_known else True
+            # A wrapper may scale what it passes on. A table has no true value to test for.
+            holds = environment is None or environment.is_table or learns_unchanged.get()
+            self.is_assumed = None if is_known and holds else True
         elif self.function:
             self.value = math.nan if environment is None else self.of(environment)
         else:

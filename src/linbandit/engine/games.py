@@ -11,8 +11,8 @@ from linbandit.core.copies import components, duplicate
 from linbandit.core.environment import Environment, problem_of
 from linbandit.core.policy import Policy
 from linbandit.core.probe import Probe
-from linbandit.core.problem import PerInstance, Problem, current_environment
-from linbandit.core.steps import has_step
+from linbandit.core.problem import PerInstance, Problem, current_environment, learns_unchanged
+from linbandit.core.steps import has_step, is_our_step
 from linbandit.engine.game import Game, StoppingGame
 from linbandit.engine.gathering import Differences
 from linbandit.engine.generators import have_same_state
@@ -71,10 +71,12 @@ class Games:
         told = problem_for(self._policy, environment, problem)
         isolation.tie(replication, POLICY)
         token = current_environment.set(environment)
+        learning = learns_unchanged.set(is_our_step(self._policy.update))
         try:
             policy, has_drawn = started(self._policy, Purpose.POLICY, isolation, replication, told)
         finally:
             current_environment.reset(token)
+            learns_unchanged.reset(learning)
         probes = [duplicate(probe, keep=isolation.generators) for probe in self._probes]
         for probe in probes:
             probe.start(problem, policy)

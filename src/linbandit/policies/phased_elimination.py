@@ -67,7 +67,7 @@ class PhasedElimination(Policy):
         arms = problem.arms
         self.active, self.bounds = np.ones(arms, dtype=bool), np.full(arms, math.inf)
         self.phase, self.epsilon = 0.0, 1.0
-        self.coordinates = np.zeros((arms, problem.dimension))
+        self.rows, self.coordinates = (np.zeros((arms, problem.dimension)) for _ in range(2))
         self.design, self.planned = np.zeros(arms), np.zeros(arms)
         self.pulls, self.totals = np.zeros(arms), np.zeros(arms)
         # An agent's rewards may be late or lost, so a phase lasts until they have come.
@@ -96,8 +96,10 @@ class PhasedElimination(Policy):
         self.unplayed[arm] = min(self.unplayed[arm], self.planned[arm] - self.pulls[arm])
 
     def _check(self, actions: Lane) -> None:
+        if len(actions) != len(self.active):
+            raise ValueError(NOT_THE_SET)
         is_fixed = is_offer(actions, Kind.FIXED) or is_offer(actions, Kind.ARMS)
-        if not is_fixed or len(actions) != len(self.active):
+        if not is_fixed and (self.phase == 0.0 or (actions != self.rows).any()):
             raise ValueError(NOT_THE_SET)
 
     def _prepare(self, actions: Lane) -> None:
@@ -122,6 +124,7 @@ class PhasedElimination(Policy):
     @not_inlined
     def _plan(self, actions: Lane) -> None:
         self.phase, self.epsilon = self.phase + 1.0, max(0.5 * self.epsilon, 1e-50)
+        self.rows[:] = actions  # by which a wrapper's copy is known
         self.coordinates[:] = actions * self.active[:, None]
         g = _optimal_design(self.coordinates, self.design)
         if g == 0.0:  # only zero vectors are left

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from linbandit import Policy
 from linbandit.kit import (
     RADII,
     Declaration,
@@ -92,7 +93,11 @@ class ThompsonSampling(LinearPolicy):
 
     def inflation(self, t: int) -> Lane:
         """ρ in round t. A step."""
-        return 1.0 if self.optimist is None else self.optimist.confidence_radius(t)
+        if self.optimist is None:
+            return 1.0
+        if is_written_in(self.confidence_radius, Policy):
+            return self.optimist.confidence_radius(t)
+        return self.confidence_radius(t)
 
     def select(self, t: int, actions: Lane) -> Lane:
         self.model.draw_into(self.sample, self.scale * self.inflation(t), self.random)

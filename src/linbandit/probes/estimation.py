@@ -12,7 +12,8 @@ class Estimation(Probe):
     """`estimation_error`, ‖θ̂ − θ*‖, and the `smallest_eigenvalue` of the design matrix.
 
     The policy must declare the `estimate` of a fit, a model or a list of fits. For forced sampling
-    they are the fits to all samples, with arms as blocks.
+    they are the fits to all samples, with arms as blocks. A logistic fit or a LASSO has no design
+    matrix, and gives NaN for the eigenvalue.
 
     Examples
     --------
@@ -33,11 +34,17 @@ class Estimation(Probe):
         if np.size(value_of(policy, self.estimate)) != problem.dimension:
             raise TypeError("Estimation needs one estimate of θ*, and the policy has several")
         self.eigenvalue = f"{fit}.smallest_eigenvalue"
+        try:
+            value_of(policy, self.eigenvalue)
+        except AttributeError:
+            self.eigenvalue = ""
 
     def columns(self, batch: Batch, policy: Any, environment: Any) -> dict[str, np.ndarray]:
         theta = read(batch, environment, "theta")
         error = read(batch, policy, self.estimate).reshape(theta.shape) - theta
-        smallest = read(batch, policy, self.eigenvalue).reshape(len(theta), -1)
+        smallest = np.full((len(theta), 1), np.nan)
+        if self.eigenvalue:
+            smallest = read(batch, policy, self.eigenvalue).reshape(len(theta), -1)
         return {
             "estimation_error": np.linalg.norm(error, axis=1),
             "smallest_eigenvalue": smallest.min(axis=1),
