@@ -389,3 +389,30 @@ def test_among_goes_by_the_features_that_a_subclass_makes(base, compiled):
     for arm in range(3):
         agent.update(rows, rows[arm, 0] ** 2, arm=arm)
     assert agent.select(rows) == 0 and agent.select(rows, among=[1, 2]) == 1
+
+
+@both_ways
+def test_a_wrapper_that_only_forwards_chooses_among_as_its_policy_does(compiled):
+    class Forwards(lb.Policy):
+        inner: lb.Policy
+
+        def declare(self):
+            return kit.Declaration(estimate="inner.model.estimate")
+
+        def start(self, problem):
+            self.inner.start(problem)
+
+        def select(self, t, actions):
+            return self.inner.select(t, actions)
+
+        def update(self, actions, arm, reward):
+            self.inner.update(actions, arm, reward)
+
+    rng, inner = np.random.default_rng(0), lb.LinUCB(alpha=3)
+    agents = [lb.Agent(p, dimension=D, compiled=compiled) for p in (inner, Forwards(inner=inner))]
+    for _ in range(40):
+        rows = rng.normal(size=(5, D))
+        (arm,) = {agent.select(rows, among=[0, 2, 3]) for agent in agents}
+        for agent in agents:
+            agent.update(rows[arm], rows[arm, 0], arm=arm)
+    assert agents[1].estimate == pytest.approx(agents[0].estimate)

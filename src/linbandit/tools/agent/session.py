@@ -104,7 +104,16 @@ class Session(Player):
             self.pending.remove(selection)
 
     def _is_steered(self) -> bool:
-        """Whether `among` must reach a `select` that is shown all the rows."""
+        """Whether `among` reaches a `select` that is shown all the rows."""
+        if self._must_be_steered():
+            return True
+        if self.may_renumber or self.by_index or not self.has_own("select"):
+            return False
+        # What it leaves for `update` may be a chance, which steering would make false.
+        is_left = reading.users_memory(self.runner.started) or self.runner.left_for_update
+        return not (is_left or self.has_own("upper_bounds"))
+
+    def _must_be_steered(self) -> bool:
         if self.may_renumber or self.by_index:
             return False
         # A built-in's rating of the rows does not speak for a `select` of the user's.
@@ -115,12 +124,12 @@ class Session(Player):
     def _select_among(self, t: int, actions: np.ndarray, allowed: np.ndarray) -> tuple[int, bool]:
         """The arm, and whether the policy chose it."""
 
-        def steered(policy: Policy) -> int:
+        def steered(policy: Policy) -> int | None:
             def select() -> int:
                 return int(self.runner.call_on(SELECT, t, actions, policy)[0])
 
             arm = stand_ins.select_among(policy.random, select, allowed, len(actions))
-            if arm is None:
+            if arm is None and self._must_be_steered():
                 raise ValueError(
                     f"among cannot steer {self.name}.select: let it return self.random.argmax of a "
                     "score for each row; or, if the rows' numbers mean nothing to it, state "
@@ -131,7 +140,10 @@ class Session(Player):
         if self.may_renumber:
             return int(allowed[int(self.runner.call(SELECT, t, actions[allowed])[0])]), True
         if self._is_steered():
-            return self.runner.in_python(steered), True
+            before = self.runner.snapshot()
+            if (arm := self.runner.in_python(steered)) is not None:
+                return arm, True
+            self.runner.restore(before)
         leaders = self._leaders(t, actions, allowed)
         if (arm := int(self.runner.call(SELECT, t, actions)[0])) in allowed:
             return arm, True
