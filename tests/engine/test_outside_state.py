@@ -141,6 +141,8 @@ OPENED = {
     "count = lambda: F.execute('insert into t values (0)').lastrowid",
     "a cursor": "import sqlite3\nF = sqlite3.connect(':memory:')\n"
     "I = F.execute('values (1), (9)')\ncount = lambda: (I.fetchone() or [9])[0]",
+    "a Sobol sequence": "from scipy.stats import qmc\nS = qmc.Sobol(1)\n"
+    "count = lambda: S.random(1)[0, 0]",
     "an event": "import threading\nE = threading.Event()\n"
     "count = lambda: 9 if E.is_set() else E.set() or 0",
     "a semaphore": "import threading\nS = threading.Semaphore(3)\n"

@@ -550,3 +550,27 @@ def test_estimation_of_a_fit_with_no_design_matrix(compiled):
     problem, probe = lb.LogisticRewards(arms=4, theta=[1, -1]), lb.Estimation()
     runs = lb.simulate(lb.LogisticUCB(), problem, horizon=300, probe=probe, compiled=compiled)
     assert runs.estimation_error.iloc[-1] < 0.7 and runs.smallest_eigenvalue.isna().all()
+
+
+class SetsThetaLate(lb.Environment):
+    def start(self, rng):
+        self.actions, self.theta = np.eye(2), np.zeros(2)
+
+    def offer(self, t):
+        self.theta[0], self.theta[1] = 20.0, 30.0
+        return self.actions
+
+
+@BOTH
+@pytest.mark.parametrize(
+    "environment",
+    [
+        SetsThetaLate(noise=0.1),
+        lb.LinearRewards(actions=np.eye(2), theta=[0.1, 0.1], jumps={1: [20, 30]}, noise=0.1),
+    ],
+)
+def test_the_default_bound_follows_a_theta_that_grows(environment, compiled):
+    stated = lb.OFUL(noise=0.1, delta=0.05, norm_bound=math.hypot(20, 30))
+    policies = {"stated": stated, "default": lb.OFUL(noise=0.1, delta=0.05)}
+    options = {"horizon": 300, "replications": 8, "checkpoints": [], "compiled": compiled}
+    assert lb.simulate(policies, environment, **options).regret.tolist() == [50] * 16

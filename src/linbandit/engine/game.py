@@ -4,16 +4,19 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+from linbandit.core.copies import components
 from linbandit.core.environment import Environment, with_noise
 from linbandit.core.parameters import freeze
 from linbandit.core.policy import Policy
 from linbandit.core.probe import Probe
-from linbandit.core.problem import Kind, Problem, as_offer
+from linbandit.core.problem import Kind, PerInstance, Problem, as_offer
 from linbandit.core.steps import has_step, is_built_in
 from linbandit.engine import guards
-from linbandit.jit import Component, Lane, any_lane, compiled_as, read_only, where
+from linbandit.jit import Component, Lane, any_lane, compiled_as, read_only, sqrt, where
 from linbandit.numerics.random import Purpose, Stream
 from linbandit.numerics.ties import TIE
+from linbandit.numerics.vectors import dot
+from linbandit.support.validation import LEEWAY
 
 
 class Game(Component):
@@ -53,6 +56,10 @@ class Game(Component):
         self.check_point = _unchanged if is_plain else guards.check_point
         self.without_context: Any = None  # the actions, if the policy sees a table as mere arms
         self.longest = problem.action_bound or 1.0
+        may_move = not is_trusted or any(getattr(environment, n, None) for n in ("jumps", "drift"))
+        self.norm_bounds = (
+            _bounds_on_theta(policy) if may_move and not environment.is_table else None
+        )
 
     def copy_offers(self) -> bool:
         """For a kernel that rebinds arrays, and so can keep a row. True if that is a change."""
@@ -72,6 +79,10 @@ class Game(Component):
         policy, environment = self.policy, self.environment
         offered = environment.offer(t)
         self.check_offer(self, offered)
+        if self.norm_bounds is not None:
+            norm = sqrt(dot(environment.theta, environment.theta))
+            for bound in self.norm_bounds:
+                bound.value = where(norm > bound.value * LEEWAY, norm, bound.value)
         policy.random.begin_round(t)
         if self.structure is Kind.BALL:  # where `select` writes its action
             arm = guards.checked_index(policy.select(t, offered), len(offered))
@@ -124,6 +135,13 @@ def _joined(probes: Sequence[Probe]) -> Any:
     if len(probes) > 1:
         return _Both(probes[0], _joined(probes[1:]))
     return probes[0] if probes else Probe()
+
+
+def _bounds_on_theta(policy: Policy) -> tuple[PerInstance, ...] | None:
+    """Those that were left out, and that no data test. So they must follow a θ* that grows."""
+    parts = (part for _, part in components(policy) if isinstance(part, PerInstance))
+    found = (p for p in parts if p.name == "norm_bound" and p.default and p.is_assumed is None)
+    return tuple(found) or None
 
 
 def _unchanged(actions: Lane, *_: Any) -> Lane:

@@ -85,11 +85,14 @@ class Outside(OwnWalk):
             return self._table(value)
         if is_ours(kind) or self.enters(kind.__module__) or kind is threading.local:
             return super().state(value)
-        if is_self_contained(kind) and package != "pandas" and not isinstance(value, _SEALED):
+        # One of SciPy's quasi-random sequences is an iterator in all but name.
+        is_watched = isinstance(value, _SIGNALS) or hasattr(kind, "fast_forward")
+        is_open = not (is_watched or package == "pandas" or isinstance(value, _SEALED))
+        if is_open and is_self_contained(kind):
             return super().state(value)
         # The rest of pandas, such as an index or a grouping, only fills its own caches.
         state = pickled(value) if package != "pandas" or isinstance(value, _SEALED) else None
-        if state and has_only_attributes(kind) and not isinstance(value, _SIGNALS):
+        if state and has_only_attributes(kind) and not is_watched:
             return super().state(value)
         self.is_whole = False
         if state:
