@@ -574,3 +574,41 @@ def test_the_default_bound_follows_a_theta_that_grows(environment, compiled):
     policies = {"stated": stated, "default": lb.OFUL(noise=0.1, delta=0.05)}
     options = {"horizon": 300, "replications": 8, "checkpoints": [], "compiled": compiled}
     assert lb.simulate(policies, environment, **options).regret.tolist() == [50] * 16
+
+
+class Spoils(Scales):
+    def start(self, problem):
+        self.inner.start(problem)
+        self.count = 0
+
+    def select(self, t, actions):
+        return self.inner.select(t, actions)
+
+    def update(self, actions, arm, reward):
+        self.count += 1
+        self.inner.update(actions, arm, self.y if self.count == 3 else reward)
+
+
+CONSTANTS = {"noise": 1, "delta": 0.1, "gamma": 0.9, "window": 9, "growth": 1, "q": 1, "h": 1}
+LEARNERS = [
+    kind
+    for kind in (getattr(lb, name) for name in lb.__all__)
+    if isinstance(kind, type) and issubclass(kind, lb.Policy)
+    if kind not in (lb.Policy, lb.Uniform)
+]
+
+
+@pytest.mark.parametrize("bad", [math.nan, math.inf, -math.inf])
+@pytest.mark.parametrize("kind", LEARNERS)
+def test_no_built_in_learns_a_reward_that_a_wrapper_has_spoilt(kind, bad):
+    fields = dataclasses.fields(kind)
+    names = {each.name for each in fields if each.default is dataclasses.MISSING}
+    names |= {"noise", "delta"} if issubclass(kind, lb.OFUL) else set()
+    policy = Spoils(inner=kind(**{name: CONSTANTS[name] for name in names}), y=bad)
+    policy.plays = kind.plays
+    covariates = lb.LinearResponse(betas=[[0, 1], [0, -1]], noise=0.1)
+    problem = TWO if kit.Kind.ARMS in kind.plays else covariates
+    with pytest.raises(
+        (ValueError, FloatingPointError), match=r"finite|NaN|from 0 to 1|reward_range"
+    ):
+        lb.simulate(policy, problem, horizon=3, compiled=False)

@@ -51,6 +51,7 @@ class ArmsModel(Model):
             arm = np.argmax(x)
             if len(x) != len(self.means) or np.count_nonzero(x) != 1 or x[arm] != 1.0:
                 raise ValueError(OTHER_ACTIONS)
+        validation.reward(reward)
         before, mean = self.diagonal[arm], self.means[arm]
         variance, residual = 1.0 / (before + 1.0), reward - mean
         self.diagonal[arm], self.widths[arm] = before + 1.0, sqrt(variance)

@@ -89,6 +89,7 @@ class PhasedElimination(Policy):
 
     def update(self, actions: Lane, arm: Lane, reward: Lane) -> None:
         self._check(actions)
+        validation.reward(reward)
         if self.pulls[arm] < self.planned[arm]:
             self.awaited -= 1.0
         self.pulls[arm] += 1.0

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from linbandit import Policy, log, sqrt, where
-from linbandit.kit import Declaration, Kind, Lane, Problem, argmax_chances, compiled_as
+from linbandit.kit import Declaration, Kind, Lane, Problem, argmax_chances, compiled_as, validation
 from linbandit.policies.rows import arm_of, by_row
 
 
@@ -62,6 +62,7 @@ class UCB1(Policy):
         return argmax_chances(self.upper_bounds(t, actions))
 
     def update(self, actions: Lane, arm: Lane, reward: Lane) -> None:
+        validation.reward(reward)
         arm = arm_of(actions, arm, len(self.pulls))
         self.plays_so_far += 1
         self.pulls[arm] += 1.0

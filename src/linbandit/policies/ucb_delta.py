@@ -130,6 +130,7 @@ class UCBDelta(Policy):
         return argmax_chances(self.upper_bounds(t, actions))
 
     def update(self, actions: Lane, arm: Lane, reward: Lane) -> None:
+        validation.reward(reward)
         arm = arm_of(actions, arm, len(self.pulls))
         pulls, total = self.pulls[arm] + 1.0, self.totals[arm] + reward
         if self.scale.is_assumed and pulls > 1.0:

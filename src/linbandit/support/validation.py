@@ -1,6 +1,6 @@
 """Checks of parameters. Each returns the clean value, or raises an error that names it.
 
-The first argument is the parameter's name, and the second its value.
+The first argument is the parameter's name, and the second its value. `reward` takes a value alone.
 
 >>> lb.kit.validation.whole("rounds", 1e3, least=1)
 1000
@@ -112,3 +112,9 @@ def same_length(name: str, rows: np.ndarray, other: str, vector: Any) -> None:
         raise ValueError(
             f"{name} has vectors of length {rows.shape[-1]}, but {other} has length {len(vector)}"
         )
+
+
+def reward(value: Any) -> None:
+    """A step, for an `update`: a wrapper may pass on what the engine has not checked."""
+    if not abs(value) < math.inf:
+        raise ValueError("a reward must be finite, with no NaN")
