@@ -176,3 +176,28 @@ def test_a_dask_cluster_that_loses_a_worker(tmp_path):
         killer.join()
     assert 0 < when_killed[0] < 12 == len(list(cells.glob("*.cell")))
     assert runs.equals(lb.sweep(setup_of, GRID, **SLOW))
+
+
+class ReadsItsArm(lb.Policy):
+    path: str
+
+    def start(self, problem):
+        time.sleep(0.02)  # time enough for the next cell's `setup`
+        self.arm = int(np.loadtxt(self.path))
+
+    def select(self, t, actions):
+        return self.arm
+
+
+def test_a_cell_reads_what_its_own_setup_wrote(tmp_path, monkeypatch):
+    def setup(arm):
+        (path := tmp_path / "arm.txt").write_text(str(arm), encoding="utf-8")
+        if arm == 3:
+            monkeypatch.setenv("ARM", "3")
+        return ReadsItsArm(path=str(path)), lb.GaussianArms(means=[3, 2, 1, 0], noise=0)
+
+    with Threads(2) as pool:
+        options = {"horizon": 1, "compiled": False, "executor": pool}
+        assert lb.sweep(setup, {"arm": [0, 1, 2]}, **options).regret.tolist() == [0, 1, 2]
+        with pytest.raises(ValueError, match="environment variable"):
+            lb.sweep(setup, {"arm": [3]}, **options)

@@ -42,7 +42,7 @@ class Cells:
         reached = [each for walk in found.walks for each in walk.objects.values()]
         if cached := {at: held for at, each in enumerate(reached) if (held := entries_of(each))}:
             found = Fingerprint(self._common, *players, *self._probes, cached)
-        if reason := _way_out(found) or found.unreadable:
+        if reason := way_out(found) or found.unreadable:
             self._warn(f"cells are not stored where {reason}")
         return None if reason else self._folder / f"{found.digest[:40]}.cell"
 
@@ -65,7 +65,7 @@ class Cells:
             warnings.warn(f"{self._folder}: {message}", RuntimeWarning, stacklevel=2)
 
 
-def _way_out(found: Fingerprint) -> str | None:
+def way_out(found: Fingerprint) -> str | None:
     """Something through which the user's code may get a value that the digest does not cover."""
     for walk in found.walks:
         for code in walk.others:

@@ -27,12 +27,16 @@ MOST_SENT, MOST_BYTES_SENT = 1024, 2**30  # of the tasks that wait at an executo
 
 
 class Job(NamedTuple):
-    """`deliver` gets each policy's columns as soon as all are there. An error gets the `note`."""
+    """`deliver` gets each policy's columns as soon as all are there. An error gets the `note`.
+
+    One that `reads_outside` its objects, as in a file, ends before the next job is made.
+    """
 
     policies: Mapping[str, Policy]
     environment: Environment
     deliver: Callable[[list[Columns]], None]
     note: str = ""
+    reads_outside: bool = False
 
 
 @contextlib.contextmanager
@@ -60,7 +64,10 @@ def play(
         tasks = _Tasks(executor)
         stack.callback(tasks.cancel)
         for job in jobs:
-            if request.executor:
+            if request.executor and job.reads_outside:
+                _send(job, request, TASKS, tasks, progress)
+                tasks.wait(0)
+            elif request.executor:
                 _send(job, request, math.ceil(TASKS / count), tasks, progress)
             else:
                 _play_here(job, request, count > 1, tasks, progress, changes)

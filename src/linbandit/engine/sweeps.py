@@ -14,13 +14,14 @@ import pandas as pd
 
 from linbandit.core.environment import Environment
 from linbandit.core.probe import Probe
-from linbandit.engine.cells import Cells
+from linbandit.engine.cells import Cells, way_out
 from linbandit.engine.driver import Job, noting, play
 from linbandit.engine.outside import changes_at_the_end
 from linbandit.engine.progress import Progress
 from linbandit.engine.request import Policies, Request
 from linbandit.engine.series import OWN_COLUMNS, Columns
 from linbandit.support import validation
+from linbandit.support.fingerprint import Fingerprint
 
 MOST_CELLS = 10**6
 
@@ -90,6 +91,7 @@ def sweep(
             cell = dict(zip(axes, values, strict=True))
             note = "In the sweep's cell " + ", ".join(f"{k}={v!r}" for k, v in cell.items())
             with noting(note):
+                variables = None if executor is None else dict(os.environ)
                 players = setup(**cell)
                 if not isinstance(players, tuple | list) or len(players) != 2:
                     raise TypeError(f"setup must return (policies, environment), not {players!r}")
@@ -99,9 +101,18 @@ def sweep(
                 if cells and path and (stored := cells.load(path)):
                     finish(index, list(named), None, stored)
                     continue
+                reads_outside = executor is not None and bool(
+                    way_out(Fingerprint(tuple(named.items()), environment, *request.probes))
+                )
+                if reads_outside and os.environ != variables:
+                    raise ValueError(
+                        "setup has set an environment variable, which an executor's workers may "
+                        "not see: set it before you make the executor, or pass it as a parameter"
+                    )
             begun += len(named)
             progress.expect(request.rounds * (begun + len(named) * (count - index - 1)))
-            yield Job(named, environment, partial(finish, index, list(named), path), note)
+            deliver = partial(finish, index, list(named), path)
+            yield Job(named, environment, deliver, note, reads_outside)
 
     with changes_at_the_end() as changes:
         play(jobs(), count, request, progress, changes)
