@@ -416,3 +416,15 @@ def test_a_wrapper_that_only_forwards_chooses_among_as_its_policy_does(compiled)
         for agent in agents:
             agent.update(rows[arm], rows[arm, 0], arm=arm)
     assert agents[1].estimate == pytest.approx(agents[0].estimate)
+
+
+def test_chances_among_some_rows_are_refused_by_name_before_any_offer():
+    class Even(lb.Policy):
+        def select(self, t, actions):
+            return self.random.integer(len(actions))
+
+        def probabilities(self, t, actions):
+            return np.full(len(actions), 1 / len(actions))
+
+    with pytest.raises(TypeError, match="no step probabilities that speaks for this choice"):
+        lb.Agent(Even(), dimension=2).probabilities(np.eye(2), among=[0])

@@ -152,3 +152,8 @@ def test_settings_that_go_through_a_global_are_each_policys_own():
 
     runs = tune({"a": (make, {"pick": [0, 1, 2]}), "b": (make, {"pick": [2]})}).runs
     assert runs[runs.t == 3].regret.tolist() == [0, 0, 1.5, 1.5]
+
+
+def test_a_probes_column_that_only_one_policy_has_is_reported():
+    runs = tune({"a": (Always, {"pick": [1]}), "b": lb.Uniform()}, probe=lb.Trace(["pick"])).runs
+    assert runs.groupby("policy").pick.count().to_dict() == {"a": 6, "b": 0}

@@ -172,9 +172,9 @@ class Session(Player):
         return allowed[np.isclose(scores, scores.max(), rtol=TIE, atol=0)]
 
     def probabilities(self, given: Any, among: Any) -> np.ndarray:
+        actions, t = self.offer(given), self.next_round()  # which starts the policy, if need be
         if not self.declared.has_probabilities or (among is not None and self._is_steered()):
             raise TypeError(f"{self.name} has no step probabilities that speaks for this choice")
-        actions, t = self.offer(given), self.next_round()
         allowed: Any = slice(None) if among is None else inputs.allowed(among, given, len(actions))
         chances = np.zeros(len(actions))
         if among is None or self.may_renumber:

@@ -18,6 +18,7 @@ from linbandit.engine.instances import Instances
 from linbandit.engine.starting import check_fit
 from linbandit.engine.sweeps import sweep
 from linbandit.support import validation
+from linbandit.support.fingerprint import Fingerprint
 from linbandit.tools.studies.observations import STOPPING_TIME, Observations, sign_of
 
 Grid = Mapping[str, Collection[Any]]
@@ -129,18 +130,23 @@ def tune(
 
     probe = None if column in WITHOUT_PROBE else options["probe"]
     search = partial(run, replications=held_apart, checkpoints=[], probe=probe)
-    settings, trials, chosen = {}, {}, dict[str, Any](policies)
+    settings, trials, as_made, chosen = {}, {}, {}, dict[str, Any](policies)
     for name, (make, grid) in searches.items():
         trials[name] = search(partial(_players, name, make, environment), grid)
         settings[name] = _choose(name, trials[name], grid, column, sign)
         chosen[name] = make(**settings[name])
+        as_made[name] = Fingerprint(chosen[name]).digest
 
-    def reported(stage: str) -> tuple[dict[str, Policy], Environment]:
-        """Each is made just before its run, since `make` may put its settings in a global."""
+    def alone(stage: str) -> tuple[dict[str, Policy], Environment]:
         policy = searches[stage][0](**settings[stage]) if stage in searches else chosen[stage]
         return {stage: policy}, environment
 
-    runs = run(reported, {"stage": list(policies)}).drop(columns="stage")
+    # Together they may leave gaps in a probe's column. But `make` may put settings in a global.
+    if all(Fingerprint(chosen[name]).digest == digest for name, digest in as_made.items()):
+        runs = run(lambda stage: (chosen, environment), {"stage": ["report"]})
+    else:
+        runs = run(alone, {"stage": list(policies)})
+    runs = runs.drop(columns="stage")
 
     edges: dict[str, list[str]] = {}
     for name, (_, grid) in searches.items():
